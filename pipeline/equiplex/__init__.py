@@ -1,0 +1,45 @@
+"""Are all languages equally complex? Sense entropy, polysemy and intrinsic dimension.
+
+Each name is imported when first used, so `import equiplex` is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from equiplex.analysis.compare import compare as compare
+    from equiplex.analysis.export import export as export
+    from equiplex.analysis.report import report as report
+    from equiplex.encoders.encoder import load_encoder as load_encoder
+    from equiplex.measures.entropy import dbscan_sweep as dbscan_sweep
+    from equiplex.measures.entropy import entropy_curves as entropy_curves
+    from equiplex.measures.topsim import topsim as topsim
+    from equiplex.measures.twonn import twonn as twonn
+    from equiplex.own_words import measure_words as measure_words
+    from equiplex.results.folder import load as load
+    from equiplex.workflow import run as run
+
+_HOMES = {
+    "compare": "analysis.compare",
+    "dbscan_sweep": "measures.entropy",
+    "entropy_curves": "measures.entropy",
+    "export": "analysis.export",
+    "load": "results.folder",
+    "load_encoder": "encoders.encoder",
+    "measure_words": "own_words",
+    "report": "analysis.report",
+    "run": "workflow",
+    "topsim": "measures.topsim",
+    "twonn": "measures.twonn",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'equiplex' has no attribute {name!r}")
+    return getattr(import_module(f"equiplex.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

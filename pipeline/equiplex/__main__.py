@@ -1,0 +1,3 @@
+from equiplex.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Compare, report and export. They read only the result folder."""

@@ -1,0 +1,1 @@
+"""Sources, normalisation, word segmentation and sampling."""

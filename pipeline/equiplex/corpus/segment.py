@@ -1,0 +1,90 @@
+"""Sentences to tokens with their spans: by ICU, by WordPiece, or as a treebank has them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from icu4py.breakers import WordBreaker
+from numpy.typing import NDArray
+from tokenizers import PreTokenizedString
+from tokenizers.normalizers import BertNormalizer
+from tokenizers.pre_tokenizers import BertPreTokenizer
+
+from equiplex.corpus.text import Token
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Segments:
+    """The tokens of some sentences, in order. Offsets count characters."""
+
+    sentence: Array
+    start: Array
+    end: Array
+    form: Array
+    """Indices into ``forms``."""
+    forms: list[str]
+    kept: Array | None = None
+    """False for tokens that are counted but never sampled."""
+
+
+def icu_segments(sentences: Sequence[str], language: str) -> Segments:
+    """ICU's segments tile the sentence, so their lengths give the offsets, in code points."""
+    locale, tokens, bounds = language.partition("-")[0], [], [0]
+    for text in sentences:
+        tokens += WordBreaker(text, locale)  # type: ignore[arg-type]
+        bounds.append(len(tokens))
+    encoded = pa.array(tokens, pa.large_string()).dictionary_encode()
+    form, sizes = encoded.indices.to_numpy(), np.diff(bounds)
+    lengths = pc.utf8_length(encoded.dictionary).to_numpy()[form]
+    ends = np.concatenate([[0], np.cumsum(lengths)])
+    end = ends[1:] - np.repeat(ends[bounds[:-1]], sizes)
+    sentence = np.repeat(np.arange(len(sentences)), sizes)
+    return Segments(sentence, end - lengths, end, form, encoded.dictionary.to_pylist())
+
+
+def icu_tokens(text: str, language: str) -> list[str]:
+    """Words and punctuation marks."""
+    return [token for token in WordBreaker(text, language.partition("-")[0]) if token != " "]
+
+
+def wordpiece_segments(sentences: Sequence[str]) -> Segments:
+    """The WordPiece tokens of a cased BERT, rejoined.
+
+    Rejoining undoes all that the vocabulary does. What remains is BERT's first cut: at white
+    space, around each punctuation mark and around each Chinese character.
+    """
+    normalizer = BertNormalizer(lowercase=False, strip_accents=False)
+    splitter, tokens = BertPreTokenizer(), []
+    for text in sentences:
+        parts = PreTokenizedString(text)
+        parts.normalize(normalizer.normalize)
+        splitter.pre_tokenize(parts)
+        tokens.append([Token(*span, word, True) for word, span, _ in parts.get_splits()])
+    return given_segments(tokens)
+
+
+def given_segments(sentences: Sequence[Sequence[Token]]) -> Segments:
+    tokens = list(chain.from_iterable(sentences))
+    encoded = pa.array([token.word for token in tokens], pa.large_string()).dictionary_encode()
+    return Segments(
+        np.repeat(np.arange(len(sentences)), [len(sentence) for sentence in sentences]),
+        np.array([token.start for token in tokens], np.int64),
+        np.array([token.end for token in tokens], np.int64),
+        encoded.indices.to_numpy(),
+        encoded.dictionary.to_pylist(),
+        np.array([token.kept for token in tokens], bool),
+    )
+
+
+def token_spans(segments: Segments, sentences: int) -> list[list[list[int]]]:
+    """Each sentence's (start, end) pairs, white space left out."""
+    solid = np.array([bool(form.strip()) for form in segments.forms], bool)[segments.form]
+    spans = np.column_stack([segments.start, segments.end])[solid]
+    cuts = np.searchsorted(segments.sentence[solid], np.arange(1, sentences))
+    return [part.tolist() for part in np.split(spans, cuts)][:sentences]

@@ -1,0 +1,1 @@
+"""Text to vectors. `catalog` and `static` import without torch."""

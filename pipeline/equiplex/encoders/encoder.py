@@ -1,0 +1,200 @@
+"""Word and sentence vectors from one forward pass."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+from unicodedata import is_normalized, normalize
+
+import numpy as np
+import torch
+import xxhash
+from numpy.typing import ArrayLike, NDArray
+
+from equiplex.encoders.catalog import Checkpoint, find_checkpoint
+from equiplex.encoders.models import Elmo, Model, Tokens, Transformer
+from equiplex.encoders.pieces import Indices, Layout, Picks
+from equiplex.encoders.spans import checked_spans
+from equiplex.errors import InputError
+from equiplex.measures.polysemy import PROBE, Moments
+from equiplex.study import Pooling, Precision
+
+Array = NDArray[Any]
+
+_CPU_TOKENS, _GPU_TOKENS = 1536, 32_768
+
+
+@dataclass(frozen=True)
+class Embedded:
+    words: Array
+    pieces: Array
+    word_unknown: Array
+    """The share of each span's pieces that the model does not know."""
+    sentences: Array
+    sentence_pieces: Array
+    sentence_unknown: Array
+    readings: Array
+    """A hash of each sentence's pieces. Equal ones are one point to the model."""
+    probes: Array
+    """Each span's vector for the polysemy score; empty without reference sentences."""
+    moments: Moments
+    """Of the probe vectors of the reference sentences' pieces."""
+
+
+def load_encoder(
+    model: str | Path,
+    layer: int | None = None,
+    precision: Precision = "float32",
+    *,
+    pooling: Pooling = "mean",
+    device: str | None = None,
+) -> "Encoder":
+    """Load a Hugging Face or sentence-transformers model by name or folder, or ``elmo:FOLDER``.
+
+    Layer 0 is the embedding layer; the default lies at 10/12 of the depth (for ELMo, the mean of
+    all three). ``device`` is a GPU if there is one.
+    """
+    for name, value, kind in (("precision", precision, Precision), ("pooling", pooling, Pooling)):
+        if value not in get_args(kind):
+            raise InputError(f"{name} must be one of {', '.join(get_args(kind))}, not {value!r}")
+    checkpoint = find_checkpoint(model)
+    return Encoder(checkpoint, checkpoint.word_layers(layer), precision, pooling, device)
+
+
+class Encoder:
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        layers: tuple[int, ...],
+        precision: str,
+        pooling: str,
+        device: str | None = None,
+    ) -> None:
+        self.device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        self.layers, self.pooling = layers, pooling
+        self.probe = [(checkpoint.layer_at(twelfths), weight) for twelfths, weight in PROBE]
+        self.batch_tokens = _CPU_TOKENS if self.device == "cpu" else _GPU_TOKENS
+        deepest = max(*layers, *(layer for layer, _ in self.probe))
+        self.model: Model = (
+            Elmo(checkpoint, precision, self.device)
+            if checkpoint.is_elmo
+            else Transformer(checkpoint, deepest, precision, self.device)
+        )
+
+    def embed_words(self, sentences: Sequence[str], spans: ArrayLike) -> Array:
+        """(n, d) float32 for n (sentence index, start, end) spans, counted in characters."""
+        rows = checked_spans(sentences, spans)
+        used, rows[:, 0] = np.unique(rows[:, 0], return_inverse=True)
+        return self.embed([sentences[index] for index in used], rows).words
+
+    def embed_sentences(self, sentences: Sequence[str]) -> Array:
+        """(n, d) float32, pooled over all of a sentence's tokens, control tokens included."""
+        return self.embed(sentences, checked_spans(sentences, [])).sentences
+
+    @torch.inference_mode()
+    def embed(
+        self,
+        sentences: Sequence[str],
+        spans: Indices,
+        *,
+        reference: Array | None = None,
+        tokens: Tokens | None = None,
+    ) -> Embedded:
+        """Everything that one pass gives. ``reference`` marks the sentences for the moments."""
+        sentences, spans = _composed(sentences, spans)
+        cut = self.model.cut(sentences, tokens)
+        layout = Layout(cut, self.model.prefix, self.model.suffix, self.model.window)
+        picks, width = layout.words(spans), self.model.width
+        words = _Mean(picks, len(spans), width, self.device)
+        pooled = _Mean(layout.sentences(self.pooling), len(cut), width, self.device)
+        probe = [] if reference is None else self.probe
+        probes = _Mean(picks, len(spans) if probe else 0, width, self.device)
+        counted = np.zeros(layout.offsets[-1], bool)
+        if reference is not None:
+            counted[layout.pieces.positions] = reference[layout.pieces.rows]
+        parts = []
+        layers = sorted({*self.layers, *(layer for layer, _ in probe)})
+        for start, stop, states in self._batches(layout, layers):
+            vectors = torch.stack([states[layer] for layer in self.layers]).mean(0)
+            words.add(vectors, start, stop)
+            pooled.add(vectors, start, stop)
+            if probe:
+                mixed = torch.stack([states[layer] * weight for layer, weight in probe]).sum(0)
+                probes.add(mixed, start, stop)
+                parts.append(_moments(mixed[torch.from_numpy(counted[start:stop])]))
+                parts = [Moments.merged(parts, width)]
+        return Embedded(
+            words=words.result(),
+            pieces=picks.counts(len(spans)),
+            word_unknown=_unknown_share(layout, picks, len(spans)),
+            sentences=pooled.result(),
+            sentence_pieces=layout.pieces.counts(len(cut)),
+            sentence_unknown=_unknown_share(layout, layout.pieces, len(cut)),
+            readings=np.array([xxhash.xxh3_64_intdigest(repr(p.ids).encode()) for p in cut], "u8"),
+            probes=probes.result(),
+            moments=Moments.merged(parts, width),
+        )
+
+    def _batches(
+        self, layout: Layout, layers: list[int]
+    ) -> Iterator[tuple[int, int, dict[int, torch.Tensor]]]:
+        """Each batch's range of positions and its states. Lack of memory halves the batches."""
+        first, offsets = 0, layout.offsets
+        while first < len(layout.windows):
+            fitting = np.searchsorted(offsets, offsets[first] + self.batch_tokens, side="right") - 1
+            last = max(first + 1, int(fitting))
+            try:
+                states = self.model.forward(layout.windows[first:last], layers)
+            except torch.OutOfMemoryError:
+                if last == first + 1:
+                    raise
+                self.batch_tokens = int(offsets[last] - offsets[first]) // 2
+                continue
+            yield offsets[first], offsets[last], dict(zip(layers, states, strict=True))
+            first = last
+
+
+class _Mean:
+    """Averages of picked token vectors, gathered batch by batch."""
+
+    def __init__(self, picks: Picks, rows: int, width: int, device: str) -> None:
+        order = np.argsort(picks.positions, kind="stable")[: None if rows else 0]
+        self.picks = Picks(picks.rows[order], picks.positions[order])
+        self.sums = torch.zeros(rows, width, device=device)
+
+    def add(self, vectors: torch.Tensor, start: int, stop: int) -> None:
+        here = slice(*np.searchsorted(self.picks.positions, [start, stop]))
+        rows, positions = (
+            torch.from_numpy(part).to(vectors.device)
+            for part in (self.picks.rows[here], self.picks.positions[here] - start)
+        )
+        self.sums.index_add_(0, rows, vectors[positions])
+
+    def result(self) -> Array:
+        means: Array = self.sums.cpu().numpy()
+        means /= self.picks.counts(len(means))[:, None]
+        if not np.isfinite(means).all():
+            raise InputError("the model gave NaN or infinity; if it ran in float16, use float32")
+        return means
+
+
+def _moments(vectors: torch.Tensor) -> Moments:
+    mean = vectors.sum(0) / max(len(vectors), 1)
+    centred = vectors - mean
+    return Moments(len(vectors), mean.cpu().numpy(), (centred.T @ centred).cpu().numpy())
+
+
+def _unknown_share(layout: Layout, picks: Picks, rows: int) -> Array:
+    unknown = np.bincount(picks.rows, layout.unknown[picks.positions], minlength=rows)
+    return unknown / np.maximum(picks.counts(rows), 1)
+
+
+def _composed(sentences: Sequence[str], spans: Indices) -> tuple[list[str], Indices]:
+    """The sentences in NFC, and the spans moved with their characters."""
+    changed = [index for index, text in enumerate(sentences) if not is_normalized("NFC", text)]
+    spans = spans.copy()
+    for row in np.flatnonzero(np.isin(spans[:, 0], changed)):
+        text = sentences[spans[row, 0]]
+        start, end = (len(normalize("NFC", text[:offset])) for offset in spans[row, 1:])
+        spans[row, 1:] = min(start, end - 1), end
+    return [normalize("NFC", text) for text in sentences], spans

@@ -1,0 +1,52 @@
+"""Linear layers at the best rate that the device offers."""
+
+from typing import Literal
+
+import torch
+from torch.nn import functional
+
+Activation = Literal["none", "tanh"]  # the two forms of GELU, as torch names them
+
+_ONEDNN = torch.ops.mkldnn
+
+
+def _has_onednn(dtype: torch.dtype) -> bool:
+    if not (torch.backends.mkldnn.is_available() and hasattr(_ONEDNN, "_linear_pointwise")):
+        return False
+    if dtype == torch.float32:
+        return torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return dtype == torch.bfloat16 and bool(_ONEDNN._is_mkldnn_bf16_supported())
+
+
+class Linear:
+    """``x @ weight.T + bias``, perhaps followed by GELU, with products in ``dtype``.
+
+    On x86 the weights are packed once for oneDNN, which on some processors is twice as fast as
+    ``functional.linear``. Those operators are private to torch, so their absence is expected.
+    """
+
+    def __init__(
+        self,
+        weight: torch.Tensor,
+        bias: torch.Tensor,
+        *,
+        dtype: torch.dtype,
+        device: str,
+        gelu: Activation | None = None,
+    ) -> None:
+        self.dtype, self.gelu = dtype, gelu
+        self.weight = weight.detach().to(device, dtype).contiguous()
+        self.bias = bias.detach().to(device, dtype)
+        self.packed = device == "cpu" and _has_onednn(dtype)
+        if self.packed:
+            self.weight = _ONEDNN._reorder_linear_weight(self.weight, 1024)
+
+    def __call__(self, x: torch.Tensor) -> torch.Tensor:
+        x = x.to(self.dtype)
+        y: torch.Tensor
+        if self.packed:
+            fused = "gelu" if self.gelu else "none"
+            y = _ONEDNN._linear_pointwise(x, self.weight, self.bias, fused, [], self.gelu or "")
+            return y
+        y = functional.linear(x, self.weight, self.bias)
+        return functional.gelu(y, approximate=self.gelu) if self.gelu else y

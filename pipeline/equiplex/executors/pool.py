@@ -1,0 +1,168 @@
+"""Actors that hold the models: one for each GPU, or else one for each node.
+
+An actor that waits for a GPU is the autoscaler's cue to start a machine, and dies with the driver,
+so a killed run leaves no standing request. Jobs go only to actors that are up.
+"""
+
+import itertools
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass, field
+from typing import Any
+
+import ray
+from ray.exceptions import GetTimeoutError, OutOfMemoryError, RayActorError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from equiplex.errors import first_line
+from equiplex.executors.connection import gpus_on_offer
+from equiplex.executors.local import best_device
+
+_POLL_SECONDS = 0.2
+_IDLE_SECONDS = 120  # after which an actor gives up its GPU, so that the machine can stop
+_ATTEMPTS = 6
+
+
+class Worker:
+    def __init__(self, gpu: bool) -> None:
+        node = ray.get_runtime_context().get_node_id()
+        (resources,) = (n["Resources"] for n in ray.nodes() if n["NodeID"] == node)
+        import torch
+
+        # Ray gives each worker one thread; this one has its share of the node.
+        sharers = resources.get("GPU", 1) if gpu else 1
+        torch.set_num_threads(max(1, int(resources.get("CPU", 1) / sharers)))
+        self.device = best_device() if gpu else "cpu"
+
+    def ready(self) -> None:
+        """Returns once the actor has been placed."""
+
+    def run(self, function: Callable[..., Any], job: Any) -> Any:
+        return function(job, self.device)
+
+
+def wait_for(reference: Any, stop: Callable[[], bool]) -> Any:
+    """``ray.get`` that can be called off, and raises a task's own error."""
+    while not stop():
+        try:
+            return ray.get(reference, timeout=_POLL_SECONDS)
+        except GetTimeoutError:
+            continue
+        except RayTaskError as error:
+            cause = error.cause
+            raise cause from error
+    raise CancelledError
+
+
+@dataclass(order=True)
+class _Job:
+    place: tuple[bool, int]
+    function: Callable[..., Any] = field(compare=False)
+    argument: Any = field(compare=False)
+    future: Future[Any] = field(compare=False, default_factory=Future)
+    deaths: int = field(compare=False, default=0)
+
+
+class Pool:
+    def __init__(self, most_gpus: int | None, stopped: threading.Event) -> None:
+        self.most_gpus, self.stopped = most_gpus, stopped
+        self.waiting: queue.PriorityQueue[_Job] = queue.PriorityQueue()
+        self.tickets = itertools.count()
+        self.feeders: dict[int | str, threading.Thread] = {}
+        self.failed_starts = 0
+        self.wake = threading.Event()
+        self.supervisor = threading.Thread(target=self._supervise, daemon=True)
+        self.supervisor.start()
+
+    def submit(self, function: Callable[..., Any], argument: Any, first: bool) -> Future[Any]:
+        job = _Job((not first, next(self.tickets)), function, argument)
+        self.waiting.put(job)
+        self.wake.set()
+        return job.future
+
+    def join(self) -> None:
+        self.wake.set()
+        self.supervisor.join()
+        for feeder in self.feeders.values():
+            feeder.join()
+
+    def gpus(self) -> int:
+        return gpus_on_offer() if self.most_gpus is None else self.most_gpus
+
+    def _supervise(self) -> None:
+        while not self.stopped.is_set():
+            self.wake.wait(1)
+            self.wake.clear()
+            if self.waiting.empty():
+                continue
+            try:
+                self._hire()
+            except Exception as error:  # the cluster is gone; nobody may be left waiting
+                self._fail_waiting(error)
+
+    def _hire(self) -> None:
+        """A seat is a GPU's number or, in a cluster without GPUs, a node's id."""
+        seats: list[int | str] = list(range(self.gpus()))
+        seats = seats or [
+            n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")
+        ]
+        taken = {seat for seat, feeder in self.feeders.items() if feeder.is_alive()}
+        wanted = self.waiting.unfinished_tasks - len(taken)
+        for seat in [seat for seat in seats if seat not in taken][: max(wanted, 0)]:
+            self.feeders[seat] = threading.Thread(target=self._feed, args=[seat], daemon=True)
+            self.feeders[seat].start()
+
+    def _feed(self, seat: int | str) -> None:
+        """Keep one actor busy, until it dies or has nothing to do."""
+        gpu = isinstance(seat, int)
+        place = (
+            {"num_gpus": 1}
+            if isinstance(seat, int)
+            else {"scheduling_strategy": NodeAffinitySchedulingStrategy(seat, soft=True)}
+        )
+        actor: Any = ray.remote(Worker).options(num_cpus=0, **place).remote(gpu)
+        try:
+            wait_for(actor.ready.remote(), lambda: self.stopped.is_set() or self.waiting.empty())
+            self.failed_starts = idle = 0
+            while not self.stopped.is_set() and idle * _POLL_SECONDS < _IDLE_SECONDS:
+                try:
+                    job = self.waiting.get(timeout=_POLL_SECONDS)
+                except queue.Empty:
+                    idle += 1
+                    continue
+                idle = 0
+                if not self._run(actor, job):
+                    break
+        except CancelledError:
+            pass
+        except Exception as error:
+            self.failed_starts += 1
+            if self.failed_starts >= _ATTEMPTS * len(self.feeders):
+                self._fail_waiting(RuntimeError(f"no worker starts: {first_line(error)}"))
+        finally:
+            ray.kill(actor)
+
+    def _run(self, actor: Any, job: _Job) -> bool:
+        """Whether the actor survived. If not, its job waits for another."""
+        try:
+            reference = actor.run.remote(job.function, job.argument)
+            job.future.set_result(wait_for(reference, self.stopped.is_set))
+        except (RayActorError, OutOfMemoryError) as error:
+            job.deaths += 1
+            if job.deaths < _ATTEMPTS:
+                self.waiting.put(job)
+            else:
+                job.future.set_exception(error)
+            return False
+        except Exception as error:
+            job.future.set_exception(error)
+        finally:
+            self.waiting.task_done()
+        return True
+
+    def _fail_waiting(self, error: Exception) -> None:
+        while not self.waiting.empty():
+            self.waiting.get().future.set_exception(error)
+            self.waiting.task_done()

@@ -1,0 +1,65 @@
+"""The polysemy score: how unlike each other a word's occurrences are, against tokens at large.
+
+`docs/methods.md` tells how the constants were chosen.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from equiplex.measures.distances import Array
+
+PROBE = ((8, 1.0), (6, -0.5))
+"""(layer of twelve, weight). Taking away an earlier layer takes away much of a token's form."""
+REFERENCE_SENTENCES = 4096
+"""The lowest-hash sentences whose tokens stand for the language."""
+_KEPT_SHARE = 1 / 4
+
+
+@dataclass(frozen=True)
+class Moments:
+    count: int
+    mean: Array
+    scatter: Array
+    """(d, d) sum of the outer products of the deviations from the mean."""
+
+    @classmethod
+    def merged(cls, parts: Iterable["Moments"], width: int) -> "Moments":
+        count, mean, scatter = 0, np.zeros(width), np.zeros((width, width))
+        for part in parts:
+            if part.count:
+                step, share = part.mean - mean, part.count / (count + part.count)
+                scatter += part.scatter
+                if count:
+                    scatter += np.outer(step * (count * share), step)
+                count, mean = count + part.count, mean + step * share
+        return cls(count, mean, scatter)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Standardises each dimension over the reference tokens, then keeps their main directions."""
+
+    mean: Array
+    axes: Array
+
+    @classmethod
+    def of(cls, tokens: Moments) -> "Frame":
+        spread = np.sqrt(np.diag(tokens.scatter))
+        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+        variances, directions = np.linalg.eigh(tokens.scatter * scale * scale[:, None])
+        # Directions that a handful of tokens do not span are arbitrary.
+        spanned = int(np.sum(variances > 1e-5 * variances[-1]))
+        kept = max(1, min(spanned, round(len(scale) * _KEPT_SHARE)))
+        return cls(tokens.mean, directions[:, -kept:] * scale[:, None])
+
+    def polysemy(self, probes: Array) -> float | None:
+        """One less the mean cosine over all pairs of a word's (n, d) probe vectors."""
+        n = len(probes)
+        projected = (probes - self.mean) @ self.axes
+        norms = np.linalg.norm(projected, axis=1, keepdims=True)
+        if n < 2 or not norms.all():
+            return None
+        total = (projected / norms).sum(axis=0)
+        return max(0.0, float(1 - (total @ total - n) / (n * (n - 1))))

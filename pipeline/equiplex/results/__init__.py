@@ -1,0 +1,1 @@
+"""Table schemas, the result folder and provenance."""

@@ -1,0 +1,143 @@
+"""The result folder: read it, and replace its files all together."""
+
+import json
+import random
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from equiplex import storage
+from equiplex.errors import InputError, first_line
+from equiplex.results.schemas import FORMAT_VERSION, SCHEMAS
+
+WORK = "equiplex-work"
+REPORT, RUN = "report.html", "run.json"
+FILES = (*(f"{name}.parquet" for name in SCHEMAS), REPORT, RUN)
+
+_RUN_KEY = b"equiplex_run"
+REPORT_MARK = "<!doctype html>\n<!-- equiplex run {} -->\n"
+
+Writer = Callable[[IO[bytes]], Any]
+
+
+class Results:
+    """One run's tables, each a ``pyarrow.Table`` read when first used; ``run`` is `run.json`."""
+
+    languages: pa.Table
+    curves: pa.Table
+    words: pa.Table
+    occurrences: pa.Table
+    dimensions: pa.Table
+    scales: pa.Table
+    comparisons: pa.Table
+    spreads: pa.Table
+    confounds: pa.Table
+
+    def __init__(self, path: str, run: dict[str, Any], **tables: pa.Table) -> None:
+        self.path, self.run = path, run
+        vars(self).update(tables)
+
+    def __getattr__(self, name: str) -> pa.Table:
+        if name not in SCHEMAS:
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self.read(name))
+
+    def __repr__(self) -> str:
+        return f"<equiplex results of {len(self.languages)} languages in {self.path}>"
+
+    def read(self, name: str, filters: Any = None) -> pa.Table:
+        """A table from its file, perhaps only the rows that pass Parquet ``filters``."""
+        file = f"{self.path}/{name}.parquet"
+        try:
+            with storage.open_file(file) as stream:
+                table = pq.read_table(stream, filters=filters)
+        except (OSError, pa.ArrowException) as error:
+            raise InputError(f"cannot read {file}: {first_line(error)}") from error
+        if (table.schema.metadata or {}).get(_RUN_KEY) != self.run["run_id"].encode():
+            raise InputError(f"{file} is not from the same run as {RUN}; load or run it again")
+        return table.replace_schema_metadata()
+
+
+def load(path: storage.Location) -> Results:
+    """The results in a folder or at a URL."""
+    folder = storage.absolute(path)
+    try:
+        with storage.open_file(f"{folder}/{RUN}") as stream:
+            run = json.load(stream)
+        version = run["format_version"]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not a result folder: it has no readable {RUN}") from error
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} is in format {version}, which needs a newer equiplex")
+    results = Results(folder, run)
+    # All but the one large table now, so that a later run in the folder cannot change them.
+    vars(results).update({name: results.read(name) for name in SCHEMAS if name != "occurrences"})
+    return results
+
+
+def require_own(folder: str, names: Iterable[str] = FILES) -> None:
+    """Refuse a folder where a result would replace a file that equiplex did not write."""
+    for name in names:
+        if storage.exists(f"{folder}/{name}") and _run_of(folder, name) is None:
+            raise InputError(
+                f"{folder}/{name} was not written by equiplex, or is damaged, and would be "
+                "replaced; move it away or choose another --out"
+            )
+
+
+def table_writer(name: str, parts: Callable[[], Iterable[pa.Table]], run_id: str) -> Writer:
+    def write(stream: IO[bytes]) -> None:
+        schema = SCHEMAS[name].with_metadata({_RUN_KEY: run_id})
+        with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
+            for part in parts():
+                writer.write_table(part)
+
+    return write
+
+
+def publish(folder: str, run_id: str, writers: Mapping[str, Writer]) -> None:
+    """Write the files aside, then move them in; a failure on the way replaces nothing.
+
+    Not every filesystem has locks. So a run that finds its files mixed with another's moves in
+    all of its own again, and whoever writes last leaves a whole set.
+    """
+    while True:
+        aside = {name: storage.scratch_name(f"{folder}/{WORK}/{name}") for name in writers}
+        storage.make_folder(f"{folder}/{WORK}")
+        try:
+            for name, write in writers.items():
+                with storage.open_file(aside[name], "wb") as stream:
+                    write(stream)
+            require_own(folder, writers)
+            for name in writers:
+                storage.move(aside[name], f"{folder}/{name}")
+        finally:
+            for file in aside.values():
+                storage.remove(file)
+        present = {_run_of(folder, name) for name in writers}
+        if present == {run_id} or run_id not in present:
+            return
+        time.sleep(random.uniform(0, 2))
+
+
+def _run_of(folder: str, name: str) -> str | None:
+    """The id of the run that wrote a file, if one did."""
+    try:
+        with storage.open_file(f"{folder}/{name}") as stream:
+            if name == RUN:
+                run = json.load(stream)
+                return str(run["run_id"]) if "equiplex" in run["versions"] else None
+            if name == REPORT:
+                before, after = REPORT_MARK.encode().split(b"{}")
+                head = stream.read(200)
+                return (
+                    head[len(before) : head.index(after)].decode()
+                    if head.startswith(before)
+                    else None
+                )
+            return str(pq.read_schema(stream).metadata[_RUN_KEY].decode())
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
+        return None

@@ -1,0 +1,140 @@
+"""Files at any path or fsspec URL, which appear whole or not at all."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+import fsspec
+import pyarrow as pa
+import xxhash
+from fsspec.implementations.local import LocalFileSystem
+
+from equiplex.errors import InputError, first_line
+
+Location = str | os.PathLike[str]
+
+_ARROW_END = b"ARROW1"
+
+
+def locate(url: Location) -> tuple[Any, str]:
+    """The filesystem of ``url`` and its path there. Other machines write too: cache no listing."""
+    try:
+        fs, path = fsspec.url_to_fs(os.fspath(url), use_listings_cache=False)
+    except (ValueError, ImportError, TypeError) as error:
+        raise InputError(f"cannot open {url}: {first_line(error)}") from error
+    return fs, path
+
+
+def is_local(url: Location) -> bool:
+    return isinstance(locate(url)[0], LocalFileSystem)
+
+
+def absolute(url: Location) -> str:
+    """``url`` in a form that means the same in every process."""
+    return (locate(url)[1] if is_local(url) else os.fspath(url)).rstrip("/")
+
+
+def open_file(url: str, mode: str = "rb", **options: Any) -> IO[Any]:
+    """Open exactly this file: brackets and stars in its name are no pattern."""
+    fs, path = locate(url)
+    stream: IO[Any] = fs.open(path, mode, **options)
+    return stream
+
+
+def exists(url: str) -> bool:
+    fs, path = locate(url)
+    return bool(fs.exists(path))
+
+
+def remove(url: str) -> None:
+    fs, path = locate(url)
+    with suppress(FileNotFoundError):
+        fs.rm_file(path)
+
+
+def make_folder(url: str) -> None:
+    if is_local(url):  # an object store has no folders, and would make a bucket
+        fs, path = locate(url)
+        fs.makedirs(path, exist_ok=True)
+
+
+def move(source: str, target: str) -> None:
+    fs, path = locate(source)
+    if is_local(source):
+        os.replace(path, locate(target)[1])  # noqa: PTH105
+    else:
+        fs.cp_file(path, locate(target)[1])
+        fs.rm_file(path)
+
+
+def scratch_name(url: str) -> str:
+    return f"{url}.{uuid.uuid4().hex}.tmp"
+
+
+@contextmanager
+def atomic(url: str) -> Iterator[IO[bytes]]:
+    make_folder(url.rpartition("/")[0])
+    partial = scratch_name(url)
+    try:
+        with open_file(partial, "wb") as stream:
+            yield stream
+        move(partial, url)
+    except BaseException:
+        remove(partial)
+        raise
+
+
+def require_writable(folder: str, what: str) -> None:
+    probe = scratch_name(f"{folder}/probe")
+    try:
+        write_facts(probe, None)
+        remove(probe)
+    except Exception as error:  # each filesystem has errors of its own
+        raise InputError(f"cannot write to {what}: {first_line(error)}") from error
+
+
+def key(*parts: Any) -> str:
+    """A short hash of anything that JSON can hold."""
+    return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True, default=repr).encode())[:24]
+
+
+def content_hash(url: str) -> str:
+    digest = xxhash.xxh3_128()
+    with open_file(url) as stream:
+        while chunk := stream.read(1 << 22):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def finished(*urls: str) -> bool:
+    """Whether these work files exist and reach their last byte."""
+    try:
+        for url in urls:
+            fs, path = locate(url)
+            if fs.size(path) < 64 or fs.cat_file(path, start=-len(_ARROW_END)) != _ARROW_END:
+                return False
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def write_table(url: str, table: pa.Table) -> None:
+    with atomic(url) as stream, pa.ipc.new_file(stream, table.schema) as writer:
+        writer.write_table(table)
+
+
+def read_table(url: str) -> pa.Table:
+    with open_file(url) as stream:
+        return pa.ipc.open_file(stream).read_all()
+
+
+def write_facts(url: str, facts: Any) -> None:
+    """Store a JSON value as a work file."""
+    write_table(url, pa.table({"json": pa.array([json.dumps(facts, allow_nan=False)])}))
+
+
+def read_facts(url: str) -> Any:
+    return json.loads(read_table(url)["json"][0].as_py())

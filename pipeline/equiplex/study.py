@@ -1,0 +1,257 @@
+"""Every setting, its default and its check, once; and the presets."""
+
+import difflib
+import math
+import os
+import tomllib
+from decimal import Decimal, DecimalException
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from equiplex.errors import InputError, first_line
+from equiplex.limits import MAX_OCCURRENCES, MAX_RADII
+
+Precision = Literal["float32", "bfloat16", "float16"]
+Pooling = Literal["mean", "cls", "last"]
+
+DEFAULT_MODEL = "FacebookAI/xlm-roberta-base"
+DEFAULT_OCCURRENCES = 20
+UD_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "nakayama": {
+        "model": "elmo:elmo",
+        "measures": "entropy",
+        "segmenter": "wordpiece",
+        "case": "keep",
+        "punctuation": "keep",
+        "repeats": "keep",
+        "max_sentences": 10_000,
+        "min_occurrences": 100,
+        "max_occurrences": "all",
+        "radii": "0.5:13:0.5",
+        "min_samples": 2,
+        "noise": "denominator",
+    },
+    "ueda-yokoi": {
+        "measures": "dimension",
+        "case": "lower-sentences",
+        "representations": "levenshtein,bow,glove-50,glove-300,bert,simcse,gpt2",
+        "dimension_sentences": "all",
+        "batching": "consecutive",
+        "batch_size": 1024,
+        "discard": 0.0,
+    },
+}
+PRESET_NOTES = {
+    "ueda-yokoi": "The ueda-yokoi recipe (consecutive batches, discard 0) was chosen after seeing "
+    "the paper's table, so agreement with that table is no independent confirmation."
+}
+
+
+def _listed(value: Any) -> Any:
+    items = [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+    return [item for item in dict.fromkeys(items) if item] if isinstance(items, list) else items
+
+
+def _tags(value: Any) -> Any:
+    tags = [str(tag).upper() for tag in _listed(value)]
+    if unknown := [tag for tag in tags if tag not in UD_TAGS.split()]:
+        raise ValueError(f"{unknown[0]} is not one of {UD_TAGS}")
+    return tags
+
+
+def _text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _codec(name: Any) -> Any:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise ValueError("no such text encoding") from error
+    return name
+
+
+def _radii(value: Any) -> tuple[float, ...] | None:
+    if value is None or (isinstance(value, str) and value == "auto"):
+        return None
+    if isinstance(value, str):
+        try:
+            start, stop, step = (Decimal(part) for part in value.split(":"))
+            if not 0 < start <= stop or step <= 0:
+                raise ValueError
+            count = int((stop - start) / step) + 1
+        except (ValueError, OverflowError, DecimalException) as error:
+            raise ValueError("write START:STOP:STEP with 0 < START <= STOP and STEP > 0") from error
+        value = [start + index * step for index in range(min(count, MAX_RADII + 1))]
+    radii = tuple(sorted({float(radius) for radius in value}))
+    if len(radii) > MAX_RADII:
+        raise ValueError(f"that is past the limit of {MAX_RADII:,} radii")
+    if not radii or not all(0 < radius < math.inf for radius in radii):
+        raise ValueError("radii must be positive and finite")
+    return radii
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)]
+Text = Annotated[str, BeforeValidator(_text)]
+Count = Annotated[int, Field(ge=1)]
+Occurrences = Annotated[int, Field(ge=2, le=MAX_OCCURRENCES)]
+Points = Annotated[int, Field(ge=3)]
+
+
+def _setting(default: Any, group: str, form: str, text: str) -> Any:
+    """``group``, ``form`` and ``text`` are what ``--help`` shows."""
+    return Field(default, description=text, json_schema_extra={"group": group, "form": form})
+
+
+class Study(BaseModel):
+    """The settings of one run. Each is a flag, a key of a study file and a Python keyword."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # fmt: off
+    preset: Literal["nakayama", "ueda-yokoi"] | None = _setting(
+        None, "Study", "NAME", "The settings of a paper: nakayama or ueda-yokoi.")
+    languages: Names | None = _setting(
+        None, "Study", "en,de", "Languages to measure; by default all in the corpus.")
+    measures: Annotated[
+        tuple[Literal["entropy", "dimension"], ...], BeforeValidator(_listed), Field(min_length=1)
+    ] = _setting(
+        ("entropy", "dimension"), "Study", "LIST", "entropy (with polysemy), dimension, or both.")
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = _setting(
+        0, "Study", "N", "Seed of every random choice.")
+
+    encoding: Annotated[str, BeforeValidator(_codec)] = _setting(
+        "utf-8", "Corpus", "NAME", "Encoding of the corpus files.")
+    text_column: str | None = _setting(
+        None, "Corpus", "NAME", "Column of a table that holds the text, if not text or sentence.")
+    language_column: str | None = _setting(
+        None, "Corpus", "NAME", "Column that holds the language, if not language or lang.")
+    split_sentences: bool = _setting(
+        False, "Corpus", "", "Split running paragraphs into sentences with ICU.")
+    repeats: Literal["drop", "keep"] = _setting(
+        "drop", "Corpus", "drop|keep", "What to do with repeated sentences.")
+    max_sentences: Count | None = _setting(
+        None, "Corpus", "N", "At most N sentences a language: at random, or a stream's first.")
+
+    segmenter: Literal["auto", "icu", "wordpiece"] = _setting(
+        "auto", "Words", "NAME", "icu, wordpiece, or auto: CoNLL-U's own tokens, otherwise ICU.")
+    unit: Literal["form", "lemma"] = _setting(
+        "form", "Words", "form|lemma", "What counts as one word; lemma needs CoNLL-U.")
+    pos: Annotated[Names, BeforeValidator(_tags)] | None = _setting(
+        None, "Words", "NOUN,VERB", "Keep only these parts of speech; needs CoNLL-U.")
+    case: Literal["lower-words", "lower-sentences", "keep"] = _setting(
+        "lower-words", "Words", "RULE", "lower-words, lower-sentences (for the model too) or keep.")
+    punctuation: Literal["drop", "keep"] = _setting(
+        "drop", "Words", "drop|keep", "Whether tokens without a letter count as words.")
+    words: Text | None = _setting(
+        None, "Words", "FILE", "Measure only these: a list, or a table of language, word, concept.")
+    min_occurrences: Occurrences = _setting(
+        DEFAULT_OCCURRENCES, "Words", "N", "Measure the words found in at least N sentences.")
+    max_occurrences: Occurrences | Literal["all"] = _setting(
+        DEFAULT_OCCURRENCES, "Words", "N|all", "Occurrences used of each; by default the same N.")
+
+    model: Text = _setting(
+        DEFAULT_MODEL, "Model", "NAME_OR_PATH", "A Hugging Face encoder, or elmo:FOLDER.")
+    models: dict[str, Text] = Field(default_factory=dict)
+    """Models of particular languages; a study file's ``[models]`` table."""
+    layer: Annotated[int, Field(ge=0)] | None = _setting(
+        None, "Model", "N", "0 is the embedding layer; by default 10/12 of the depth.")
+    precision: Precision = _setting(
+        "float32", "Model", "TYPE", "float32 (exact), bfloat16 or float16 matrix products.")
+
+    radii: Annotated[tuple[float, ...] | None, BeforeValidator(_radii)] = _setting(
+        None, "Sense entropy", "START:STOP:STEP", "STOP is included; by default automatic.")
+    min_samples: Annotated[int, Field(ge=1, le=1000)] = _setting(
+        2, "Sense entropy", "N", "Points within the radius, itself included, that make a core.")
+    noise: Literal["drop", "denominator"] = _setting(
+        "drop", "Sense entropy", "RULE", "drop noise, or count it in the shares' denominator.")
+    engine: Literal["tree", "sklearn", "cuml"] = _setting(
+        "tree", "Sense entropy", "NAME", "tree, sklearn or cuml; the clusters are the same.")
+
+    representations: Names = _setting(
+        ("model",), "Dimension", "LIST",
+        "model, levenshtein, bow, glove-50, glove-300, glove:FILE, bert, simcse, gpt2, or any "
+        "encoder, perhaps with :cls, :mean or :last.")
+    pooling: Pooling = _setting(
+        "mean", "Dimension", "mean|cls|last", "Pooling where a representation names none.")
+    dimension_sentences: Points | Literal["all"] = _setting(
+        4096, "Dimension", "N|all", "Sentences sampled for TwoNN.")
+    batch_size: Points = _setting(
+        1024, "Dimension", "N", "Sentences in one TwoNN batch: the scale of the estimate.")
+    batching: Literal["random", "consecutive"] = _setting(
+        "random", "Dimension", "RULE", "random batches, or consecutive ones in corpus order.")
+    discard: Annotated[float, Field(ge=0, lt=1)] = _setting(
+        0.1, "Dimension", "SHARE", "Share of the largest ratios left out of the fit.")
+
+    executor: Literal["local", "ray"] | None = _setting(
+        None, "Running", "local|ray", "By default ray in a cluster or with several GPUs.")
+    gpus: Annotated[int, Field(ge=0)] | None = _setting(
+        None, "Running", "N", "Most GPUs to use or ask for; by default all that can be had.")
+    shard_size: Count = _setting(
+        1024, "Running", "N", "Sentences in one unit of work; changes no result.")
+    dry_run: bool = _setting(
+        False, "Running", "", "Show what would be measured, and embed nothing.")
+    # fmt: on
+
+    @model_validator(mode="before")
+    @classmethod
+    def _same_occurrences(cls, given: dict[str, Any]) -> dict[str, Any]:
+        least, most = given.get("min_occurrences"), given.get("max_occurrences")
+        if least is not None and most is None:
+            return given | {"max_occurrences": least}
+        if least is None and most not in (None, "all"):
+            return given | {"min_occurrences": most}
+        return given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Study":
+        if (self.pos or self.unit == "lemma") and self.segmenter != "auto":
+            raise ValueError("--pos and --unit lemma need CoNLL-U's own tokens: --segmenter auto")
+        most = self.max_occurrences
+        if "entropy" in self.measures and most != "all" and self.min_samples > most:
+            raise ValueError(f"--min-samples is above the {most} occurrences used of each word")
+        return self
+
+    def subset(self, names: str) -> dict[str, Any]:
+        """The settings that a stage depends on, for the name of its output."""
+        return {name: getattr(self, name) for name in names.split()}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def make_study(config: str | Path | None = None, **flags: Any) -> Study:
+    """Flags override the study file, which overrides the preset. None means not given."""
+    given = (_read_config(config) if config else {}) | {
+        name: value for name, value in flags.items() if value is not None
+    }
+    for name in given.keys() - Study.model_fields.keys():
+        close = difflib.get_close_matches(name, Study.model_fields, n=1)
+        raise InputError(f"unknown setting {name!r}" + (f"; is it {close[0]!r}?" if close else ""))
+    try:
+        return Study(**PRESETS.get(str(given.get("preset")), {}) | given)
+    except ValidationError as error:
+        problem = min(error.errors(), key=lambda e: not e["loc"] or e["loc"][0] not in given)
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["loc"]:
+            name = str(problem["loc"][0])
+            message = f"{flag(name)} {given.get(name)!s:.60}: {message[0].lower()}{message[1:]}"
+        raise InputError(message) from None
+    except TypeError as error:
+        raise InputError(f"a setting has the wrong type: {first_line(error)}") from None
+
+
+def _read_config(config: str | Path) -> dict[str, Any]:
+    import fsspec
+
+    try:
+        with fsspec.open(str(config), "rt", encoding="utf-8-sig", expand=False) as stream:
+            table = tomllib.loads(stream.read())
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the study file {config}: {first_line(error)}") from error
+    return {name.replace("-", "_"): value for name, value in table.items()}
