@@ -1,0 +1,33 @@
+"""The tables as CSV that a spreadsheet opens correctly."""
+
+import codecs
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from equiplex.analysis.occurrences import by_language
+from equiplex.results.folder import Results
+from equiplex.results.schemas import SCHEMAS
+
+# Apostrophes already there count too, so that taking one off always restores the text.
+_FORMULA = r"^(['\s]*[-=+@－＝＋＠])"
+
+
+def write_csv(results: Results, folder: Path) -> None:
+    for name, schema in SCHEMAS.items():
+        parts = by_language(results) if name == "occurrences" else [getattr(results, name)]
+        with (folder / f"{name}.csv").open("wb") as stream:
+            stream.write(codecs.BOM_UTF8)
+            csv.write_csv(schema.empty_table(), stream)
+            for part in parts:
+                columns = {column: _inert(part[column]) for column in schema.names}
+                csv.write_csv(pa.table(columns), stream, csv.WriteOptions(include_header=False))
+
+
+def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """An apostrophe before text that would run as a formula."""
+    if column.type not in (pa.string(), pa.large_string()):
+        return column
+    return pc.replace_substring_regex(column, _FORMULA, r"'\1", max_replacements=1)
