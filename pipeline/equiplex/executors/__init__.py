@@ -43,7 +43,8 @@ class Executor(Protocol):
 def cluster_address() -> str | None:
     """The address of the Ray cluster that this process is in, if any."""
     if address := os.environ.get("RAY_ADDRESS"):
-        return None if address == "local" else address
+        # An HTTP address tells `ray job` where a remote cluster is.
+        return None if address == "local" or address.startswith(("http:", "https:")) else address
     folder = os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()
     try:  # `ray start` leaves the address here, and a killed cluster leaves it stale
         address = Path(folder, "ray", "ray_current_cluster").read_text().strip()

@@ -1,28 +1,35 @@
 """The stages on Ray: every language at once, with tasks for CPU work and actors for the models."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
 import ray
-from ray.exceptions import RayError
+from ray import exceptions
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from equiplex import storage
 from equiplex.errors import InputError
-from equiplex.executors.connection import connected
-from equiplex.executors.pool import Pool, wait_for
+from equiplex.executors.connection import connected, gpus_on_offer, live_nodes, present
+from equiplex.executors.pool import POLL_SECONDS, Pool, wait_for
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_DRIVERS = 256
+_LOSSES = (
+    exceptions.NodeDiedError,
+    exceptions.ObjectLostError,
+    exceptions.OutOfMemoryError,
+    exceptions.WorkerCrashedError,
+)
 
 
-@ray.remote(max_retries=5)
+# Ray repeats a task that is lost itself. One that Dask's tasks have lost must be repeated too.
+@ray.remote(max_retries=5, retry_exceptions=list(_LOSSES))
 def _task(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments)
 
@@ -44,32 +51,66 @@ def _unseen(places: Sequence[str], _device: str | None = None) -> list[str]:
 
 
 @contextmanager
-def open_ray(address: str | None, gpus: int | None) -> Iterator["OnRay"]:
-    with connected(address):
-        executor = OnRay(gpus)
+def open_ray(address: str | None, most_gpus: int | None) -> Iterator["OnRay"]:
+    with connected(address) as private:
+        executor = OnRay(partial(_gpus, most_gpus, private))
         try:
             yield executor
         finally:
-            executor.stopped.set()
-            executor.drivers.shutdown(cancel_futures=True)
-            executor.pool.join()
+            executor.close()
+
+
+def _gpus(most: int | None, private: bool) -> int:
+    """How many to use or ask for. A cluster may be able to start more than its file tells."""
+    if private:
+        return present("GPU") if most is None else min(present("GPU"), most)
+    return max(present("GPU"), gpus_on_offer()) if most is None else most
+
+
+class _Turns:
+    """Lets in as many threads at a time as there is ``room`` for, which changes with the nodes."""
+
+    def __init__(self, room: Callable[[], int], stopped: threading.Event) -> None:
+        self.room, self.stopped = room, stopped
+        self.inside, self.changed = 0, threading.Condition()
+
+    def __enter__(self) -> None:
+        with self.changed:
+            while not self.stopped.is_set() and self.inside and self.inside >= self.room():
+                self.changed.wait(1)
+            if self.stopped.is_set():
+                raise futures.CancelledError
+            self.inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.changed:
+            self.inside -= 1
+            self.changed.notify()
 
 
 class OnRay:
     name = "ray"
 
-    def __init__(self, gpus: int | None) -> None:
+    def __init__(self, gpus: Callable[[], int]) -> None:
         self.stopped = threading.Event()
         self.pool = Pool(gpus, self.stopped)
         self.drivers = futures.ThreadPoolExecutor(_MOST_DRIVERS)
+        # Tasks that queued in Ray would have the autoscaler rent GPU machines for their CPUs.
+        self.cpus = _Turns(lambda: present("CPU"), self.stopped)
         # A task that waits for Dask's tasks gives back its CPU, but not its memory.
-        self.shuffles = threading.Semaphore(max(1, int(ray.cluster_resources().get("CPU", 1)) // 2))
+        self.shuffles = _Turns(lambda: present("CPU") // 2, self.stopped)
+
+    def close(self) -> None:
+        self.stopped.set()
+        self.drivers.shutdown(cancel_futures=True)
+        self.pool.join()
 
     def each(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list(self.drivers.map(function, items))
 
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
-        result: R = self._get(_task.remote(function, *arguments))
+        with self.cpus:
+            result: R = self._get(_task.remote(function, *arguments))
         return result
 
     def call_with_dask(self, function: Callable[..., R], *arguments: Any) -> R:
@@ -79,9 +120,9 @@ class OnRay:
     def on_device(
         self, function: Callable[[T, str | None], Any], jobs: Sequence[T], *, first: bool = False
     ) -> Iterator[T]:
-        pending = {self.pool.submit(function, job, first): job for job in jobs}
+        pending = dict(zip(self.pool.submit(function, jobs, first), jobs, strict=True))
         errors = []
-        for future in self._completed(set(pending)):
+        for future in self._completed(pending):
             if error := future.exception():
                 errors.append(error)
             else:
@@ -94,30 +135,32 @@ class OnRay:
         storage.write_facts(marker, None)
         places = [marker, *others]
         try:
-            unseen = [place for node in ray.nodes() for place in self._unseen_on(node, places)]
-            if self.pool.gpus() and not ray.cluster_resources().get("GPU"):
-                # The workers are yet to start. One must, if only a local path stands in the way.
-                local = [place for place in places if storage.is_local(place)]
-                probes = {self.pool.submit(_unseen, local, True)} if local else set()
-                unseen += [place for probe in self._completed(probes) for place in probe.result()]
+            unseen = self._unseen_on_nodes(places)
+            if (
+                not unseen and self.pool.gpus() and not present("GPU")
+            ):  # one must start, to be asked
+                (probe,) = self._completed(self.pool.submit(_unseen, [places], True))
+                unseen = probe.result()
         finally:
             storage.remove(marker)
         if unseen:
             place = f"--out {work.rpartition('/')[0]}" if marker in unseen else unseen[0]
             raise InputError(
-                f"the cluster's workers cannot see {place}; use storage that all nodes share, "
-                "such as s3://BUCKET/PATH"
+                f"the cluster's workers cannot see {place}; use storage that all nodes share "
+                "and have access to, such as s3://BUCKET/PATH"
             )
 
-    def _unseen_on(self, node: dict[str, Any], places: list[str]) -> list[str]:
-        if not node["Alive"] or node["NodeID"] == ray.get_runtime_context().get_node_id():
-            return []
-        there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-        probe = _task.options(num_cpus=0, scheduling_strategy=there)
-        try:
-            return list(self._get(probe.remote(partial(_unseen, places))))
-        except RayError:  # the node has just left
-            return []
+    def _unseen_on_nodes(self, places: list[str]) -> list[str]:
+        nodes = [NodeAffinitySchedulingStrategy(node, soft=False) for node in live_nodes()]
+        probes = [
+            _task.options(num_cpus=0, scheduling_strategy=node).remote(partial(_unseen, places))
+            for node in nodes
+        ]
+        unseen = []
+        for probe in probes:
+            with suppress(exceptions.TaskUnschedulableError, *_LOSSES):  # the node has just left
+                unseen += self._get(probe)
+        return unseen
 
     def _get(self, reference: Any) -> Any:
         try:
@@ -126,9 +169,10 @@ class OnRay:
             ray.cancel(reference, force=True)
             raise
 
-    def _completed(self, pending: set[futures.Future[Any]]) -> Iterator[futures.Future[Any]]:
+    def _completed(self, jobs: Iterable[futures.Future[Any]]) -> Iterator[futures.Future[Any]]:
+        pending = set(jobs)
         while pending:
             if self.stopped.is_set():
                 raise futures.CancelledError
-            done, pending = futures.wait(pending, 0.2, futures.FIRST_COMPLETED)
+            done, pending = futures.wait(pending, POLL_SECONDS, futures.FIRST_COMPLETED)
             yield from done

@@ -5,11 +5,14 @@ so a killed run leaves no standing request. Jobs go only to actors that are up.
 """
 
 import itertools
+import logging
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import ray
@@ -17,48 +20,50 @@ from ray.exceptions import GetTimeoutError, OutOfMemoryError, RayActorError, Ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from equiplex.errors import first_line
-from equiplex.executors.connection import gpus_on_offer
+from equiplex.executors.connection import live_nodes, present
 from equiplex.executors.local import best_device
 
-_POLL_SECONDS = 0.2
+POLL_SECONDS = 0.2
 _IDLE_SECONDS = 120  # after which an actor gives up its GPU, so that the machine can stop
 _ATTEMPTS = 6
 
 
 class Worker:
     def __init__(self, gpu: bool) -> None:
-        node = ray.get_runtime_context().get_node_id()
-        (resources,) = (n["Resources"] for n in ray.nodes() if n["NodeID"] == node)
         import torch
 
+        resources = live_nodes()[ray.get_runtime_context().get_node_id()]
         # Ray gives each worker one thread; this one has its share of the node.
         sharers = resources.get("GPU", 1) if gpu else 1
         torch.set_num_threads(max(1, int(resources.get("CPU", 1) / sharers)))
         self.device = best_device() if gpu else "cpu"
 
-    def ready(self) -> None:
-        """Returns once the actor has been placed."""
+    def ready(self) -> str:
+        """The device, once the actor has been placed."""
+        return self.device
 
     def run(self, function: Callable[..., Any], job: Any) -> Any:
         return function(job, self.device)
+
+
+_ACTOR: Any = ray.remote(num_cpus=0)(Worker)  # a GPU node's CPUs stay free for tasks
 
 
 def wait_for(reference: Any, stop: Callable[[], bool]) -> Any:
     """``ray.get`` that can be called off, and raises a task's own error."""
     while not stop():
         try:
-            return ray.get(reference, timeout=_POLL_SECONDS)
+            return ray.get(reference, timeout=POLL_SECONDS)
         except GetTimeoutError:
             continue
         except RayTaskError as error:
-            cause = error.cause
-            raise cause from error
+            raise error.cause from error
     raise CancelledError
 
 
 @dataclass(order=True)
 class _Job:
-    place: tuple[bool, int]
+    place: tuple[bool, int, int]
     function: Callable[..., Any] = field(compare=False)
     argument: Any = field(compare=False)
     future: Future[Any] = field(compare=False, default_factory=Future)
@@ -66,8 +71,9 @@ class _Job:
 
 
 class Pool:
-    def __init__(self, most_gpus: int | None, stopped: threading.Event) -> None:
-        self.most_gpus, self.stopped = most_gpus, stopped
+    def __init__(self, gpus: Callable[[], int], stopped: threading.Event) -> None:
+        self.gpus, self.stopped = gpus, stopped
+        self.say_once = cache(logging.getLogger(__name__).warning)
         self.waiting: queue.PriorityQueue[_Job] = queue.PriorityQueue()
         self.tickets = itertools.count()
         self.feeders: dict[int | str, threading.Thread] = {}
@@ -76,20 +82,22 @@ class Pool:
         self.supervisor = threading.Thread(target=self._supervise, daemon=True)
         self.supervisor.start()
 
-    def submit(self, function: Callable[..., Any], argument: Any, first: bool) -> Future[Any]:
-        job = _Job((not first, next(self.tickets)), function, argument)
-        self.waiting.put(job)
+    def submit(
+        self, function: Callable[..., Any], arguments: Sequence[Any], first: bool
+    ) -> list[Future[Any]]:
+        """The jobs stay together, so that languages finish in turn and models seldom change."""
+        ticket = next(self.tickets)
+        jobs = [_Job((not first, ticket, i), function, each) for i, each in enumerate(arguments)]
+        for job in jobs:
+            self.waiting.put(job)
         self.wake.set()
-        return job.future
+        return [job.future for job in jobs]
 
     def join(self) -> None:
         self.wake.set()
         self.supervisor.join()
         for feeder in self.feeders.values():
             feeder.join()
-
-    def gpus(self) -> int:
-        return gpus_on_offer() if self.most_gpus is None else self.most_gpus
 
     def _supervise(self) -> None:
         while not self.stopped.is_set():
@@ -105,9 +113,9 @@ class Pool:
     def _hire(self) -> None:
         """A seat is a GPU's number or, in a cluster without GPUs, a node's id."""
         seats: list[int | str] = list(range(self.gpus()))
-        seats = seats or [
-            n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")
-        ]
+        if seats and not present("GPU"):
+            self.say_once("Waiting for a GPU to join the cluster; --gpus 0 runs without.")
+        seats = seats or [node for node, has in live_nodes().items() if has.get("CPU")]
         taken = {seat for seat, feeder in self.feeders.items() if feeder.is_alive()}
         wanted = self.waiting.unfinished_tasks - len(taken)
         for seat in [seat for seat in seats if seat not in taken][: max(wanted, 0)]:
@@ -122,13 +130,20 @@ class Pool:
             if isinstance(seat, int)
             else {"scheduling_strategy": NodeAffinitySchedulingStrategy(seat, soft=True)}
         )
-        actor: Any = ray.remote(Worker).options(num_cpus=0, **place).remote(gpu)
+        actor: Any = _ACTOR.options(**place).remote(gpu)
         try:
-            wait_for(actor.ready.remote(), lambda: self.stopped.is_set() or self.waiting.empty())
+            device = wait_for(
+                actor.ready.remote(), lambda: self.stopped.is_set() or self.waiting.empty()
+            )
+            if gpu and device == "cpu":
+                self.say_once(
+                    "A GPU worker is using its CPU, since torch finds no GPU there; "
+                    "check that its NVIDIA driver suits torch's CUDA version."
+                )
             self.failed_starts = idle = 0
-            while not self.stopped.is_set() and idle * _POLL_SECONDS < _IDLE_SECONDS:
+            while not self.stopped.is_set() and idle * POLL_SECONDS < _IDLE_SECONDS:
                 try:
-                    job = self.waiting.get(timeout=_POLL_SECONDS)
+                    job = self.waiting.get(timeout=POLL_SECONDS)
                 except queue.Empty:
                     idle += 1
                     continue
@@ -163,6 +178,7 @@ class Pool:
         return True
 
     def _fail_waiting(self, error: Exception) -> None:
-        while not self.waiting.empty():
-            self.waiting.get().future.set_exception(error)
-            self.waiting.task_done()
+        with suppress(queue.Empty):
+            while job := self.waiting.get_nowait():
+                job.future.set_exception(error)
+                self.waiting.task_done()

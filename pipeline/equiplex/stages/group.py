@@ -45,7 +45,7 @@ def group(jobs: Sequence[Embedding], scheduler: Scheduler | None) -> None:
     """Write the partitions, and the frame in which their polysemy is measured.
 
     One process shuffles through its disk. Under a ``scheduler`` that would lose the rows of other
-    machines, so the shuffle is made of tasks.
+    machines, so the shuffle is made of tasks. One partition needs no shuffle, and no other process.
     """
     import dask
     import dask.dataframe as dd
@@ -57,7 +57,7 @@ def group(jobs: Sequence[Embedding], scheduler: Scheduler | None) -> None:
             _read, files, meta=_read(files[-1]).iloc[:0], enforce_metadata=False
         )
         if grouped.partitions == 1:
-            rows = rows.repartition(npartitions=1)
+            rows, scheduler = rows.repartition(npartitions=1), None
         else:
             method = "tasks" if scheduler else "disk"
             rows = rows.shuffle("word", npartitions=grouped.partitions, shuffle_method=method)
