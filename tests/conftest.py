@@ -38,7 +38,9 @@ def assert_same_tables(a, b, ignore=()):
         for field in first.schema:
             if field.name not in ignore:
                 ours, theirs = first[field.name].to_pylist(), second[field.name].to_pylist()
-                expected = pytest.approx(theirs, rel=2e-3, abs=2e-3) if field.type == "double" else theirs
+                expected = (
+                    pytest.approx(theirs, rel=2e-3, abs=2e-3) if field.type == "double" else theirs
+                )
                 assert ours == expected, f"{name}.{field.name}"
 
 

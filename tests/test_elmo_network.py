@@ -5,8 +5,8 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from elmo_fixture import build_elmo_folder, elmo_folder  # noqa: F401
 
+from elmo_fixture import build_elmo_folder, elmo_folder  # noqa: F401
 from equiplex.encoders.elmo_network import ElmoNetwork
 from equiplex.errors import InputError
 

@@ -89,7 +89,7 @@ def preview(
     with tempfile.TemporaryDirectory() as work:
         for language in languages:
             plan = language.plan
-            prepared = prepare(plan.source, study, plan.listed, plan.reads_whole_words, work)
+            prepared = prepare(plan.source, study, plan.listed, plan.keep_tokens, work)
             language.lay_out(prepared, study)
             tokens = sum(map(count_tokens, language.to_embed))
             rows.append(prepared.facts | {"language": language.tag, "tokens_to_embed": tokens})

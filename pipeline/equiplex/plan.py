@@ -37,17 +37,13 @@ class Plan:
     word_model: Reading | None
     """None where no word is measured."""
     representations: dict[str, Representation]
+    keep_tokens: bool
+    """Whether some model reads whole words, and so needs the segmenter's tokens."""
 
     @property
     def uses(self) -> dict[str, Representation]:
         """The word model, as ``words``, and each representation."""
         return ({"words": self.word_model} if self.word_model else {}) | self.representations
-
-    @property
-    def reads_whole_words(self) -> bool:
-        return any(
-            isinstance(how, Reading) and how.checkpoint.is_elmo for how in self.uses.values()
-        )
 
     def describe_models(self) -> dict[str, dict[str, Any]]:
         described: dict[str, dict[str, Any]] = {}
@@ -112,16 +108,13 @@ def make_plans(sources: list[Source], study: Study) -> list[Plan]:
     for source in sources:
         tag = source.language
         model = own_models.get(tag) or own_models.get(tag.partition("-")[0]) or study.model
-        words = "entropy" in study.measures
+        measured = "entropy" in study.measures
+        words = reading(model, tag, study.pooling, last_layer=False) if measured else None
         names = study.representations if "dimension" in study.measures else ()
-        plans.append(
-            Plan(
-                source,
-                lists.get(tag),
-                reading(model, tag, study.pooling, last_layer=False) if words else None,
-                {name: represent(name, tag, model) for name in names},
-            )
-        )
+        others = {name: represent(name, tag, model) for name in names}
+        readings = [how for how in (words, *others.values()) if isinstance(how, Reading)]
+        elmo = any(how.checkpoint.is_elmo for how in readings)
+        plans.append(Plan(source, lists.get(tag), words, others, elmo))
     return plans
 
 
@@ -144,8 +137,8 @@ def _for_language(name: str, language: str) -> str:
         return name
     if not folder.is_dir():
         raise InputError(
-            f"the ELMo folder {folder.absolute()} does not exist: give the ELMoForManyLangs weights "
-            "as --model elmo:FOLDER, with a subfolder per language, or name another --model"
+            f"the ELMo folder {folder.absolute()} does not exist: give the ELMoForManyLangs "
+            "weights as --model elmo:FOLDER, with a subfolder per language, or another --model"
         )
     for tag in (language, language.partition("-")[0]):
         found = [

@@ -237,10 +237,10 @@ def make_study(config: str | Path | None = None, **flags: Any) -> Study:
         return Study(**PRESETS.get(str(given.get("preset")), {}) | given)
     except ValidationError as error:
         problem = min(error.errors(), key=lambda e: not e["loc"] or e["loc"][0] not in given)
-        message = problem["msg"].removeprefix("Value error, ")
+        message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         if problem["loc"]:
             name = str(problem["loc"][0])
-            message = f"{flag(name)} {given.get(name)!s:.60}: {message[0].lower()}{message[1:]}"
+            message = f"{flag(name)} {given.get(name)!s:.60}: {message}"
         raise InputError(message) from None
     except TypeError as error:
         raise InputError(f"a setting has the wrong type: {first_line(error)}") from None

@@ -49,9 +49,16 @@ def run(
         progress.say(note)
     if study.dry_run:
         return preview(languages, study, os.fspath(corpus), notes, progress)
-    storage.require_writable(work, f"--out {out}")
     require_own(folder)
+    storage.require_writable(work, f"--out {out}")
+    executor = work_through(languages, study, work, progress, clock)
+    return conclude(languages, study, os.fspath(corpus), folder, executor, notes, clock)
 
+
+def work_through(
+    languages: list[Language], study: Study, work: str, progress: Progress, clock: Stopwatch
+) -> str:
+    """Take every language through the stages. Returns the name of the executor."""
     with open_executor(study) as executor:
         executor.require_shared(work, *shared_inputs([language.plan for language in languages]))
         if study.engine == "cuml":
@@ -64,7 +71,7 @@ def run(
             executor.each(flow.isolated(flow.measure, "measure"), languages)
         finally:
             encoder_for.cache_clear()
-    return conclude(languages, study, os.fspath(corpus), folder, executor.name, notes, clock)
+        return executor.name
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ class _Flow:
         plan = language.plan
         with self.clock("prepare"):
             prepared = self.executor.call(
-                prepare, plan.source, self.study, plan.listed, plan.reads_whole_words, self.work
+                prepare, plan.source, self.study, plan.listed, plan.keep_tokens, self.work
             )
         language.lay_out(prepared, self.study)
         self.progress.expect("embed", sum(job.size for job in language.to_embed))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from equiplex.analysis.compact import short, to_json
 
@@ -48,12 +49,8 @@ class Listing:
 
 def listings(words: pa.Table, occurrences: Iterable[pa.Table]) -> list[Listing]:
     """``occurrences`` comes a language at a time. What small languages leave, large ones get."""
-    facts: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for row in words.select(["language", *_WORD_COLUMNS]).to_pylist():
-        if row["sampled"]:
-            facts[row["language"]].append(row)
-    most = min(_MAX_LANGUAGE_BYTES, 3 * MAX_BYTES // max(len(facts), 1))
-    found = [_listing(t, facts[t["language"][0].as_py()], most) for t in occurrences if len(t)]
+    most = min(_MAX_LANGUAGE_BYTES, 3 * MAX_BYTES // max(len(words["language"].unique()), 1))
+    found = [_listing(table, words, most) for table in occurrences if len(table)]
     left = MAX_BYTES
     for done, listing in enumerate(sorted(found, key=lambda each: each.size)):
         listing.cut(min(most, left // (len(found) - done)))
@@ -61,32 +58,33 @@ def listings(words: pa.Table, occurrences: Iterable[pa.Table]) -> list[Listing]:
     return found
 
 
-def _listing(table: pa.Table, words: list[dict[str, Any]], size: int) -> Listing:
-    listing, rows_of = Listing(words[0]["language"], len(words)), _rows_of_words(table)
-    labels = np.nan_to_num(table["cluster"].to_numpy(), nan=_UNCLUSTERED).astype(int)
-    chosen = []
-    rows: list[int] = []
-    for word in sorted(words, key=lambda word: -word["count"]):
-        if len(rows) * _BYTES_PER_OCCURRENCE > size:
-            break
-        own = rows_of[word["word"]]
-        clusters = _clusters(own.tolist(), labels[own].tolist())
-        chosen.append((word, clusters))
-        rows += [row for _, _, shown in clusters for row in shown]
-        listing.shortened |= len(own) > MAX_PER_WORD
-    quotes = _Quotes(table, rows)
-    for word, clusters in chosen:
+def _listing(table: pa.Table, words: pa.Table, size: int) -> Listing:
+    """One language's entries, up to the first that passes ``size``."""
+    tag = table["language"][0].as_py()
+    words = words.filter(pc.and_(pc.equal(words["language"], tag), pc.greater(words["sampled"], 0)))
+    listing = Listing(tag, len(words), shortened=pc.max(words["sampled"]).as_py() > MAX_PER_WORD)
+    words = words.select(_WORD_COLUMNS).sort_by([("count", "descending")])
+    most_rows = np.cumsum(np.minimum(words["sampled"].to_numpy(), MAX_PER_WORD))
+    words = words[: np.searchsorted(most_rows, size / _BYTES_PER_OCCURRENCE) + 1]
+    clustered = _clustered(table, words["word"])
+    quotes = _Quotes(table, [row for word in clustered for _, _, shown in word for row in shown])
+    for word, clusters in zip(words.to_pylist(), clustered, strict=True):
         groups = [[label, n, [quotes.cite(row) for row in shown]] for label, n, shown in clusters]
-        numbers = [short(word[column]) for column in _WORD_COLUMNS]
-        listing.entries.append(to_json([numbers, groups, *quotes.take_new()]).encode())
+        entry = to_json([list(map(short, word.values())), groups, *quotes.take_new()]).encode()
+        listing.entries.append(entry)
+        if (size := size - len(entry)) < 0:
+            break
     return listing
 
 
-def _rows_of_words(table: pa.Table) -> dict[str, Any]:
-    coded = table["word"].combine_chunks().dictionary_encode()
-    codes = coded.indices.to_numpy()
-    parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return dict(zip(coded.dictionary.to_pylist(), parts, strict=True))
+def _clustered(table: pa.Table, words: pa.ChunkedArray) -> list[list[Cluster]]:
+    """The clusters of each of ``words``."""
+    codes = pc.index_in(table["word"], value_set=words).fill_null(-1).to_numpy()
+    labels = table["cluster"].fill_null(_UNCLUSTERED).to_numpy()
+    rows = np.flatnonzero(codes >= 0)
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    parts = np.split(rows, np.cumsum(np.bincount(codes[rows]))[:-1])
+    return [_clusters(own.tolist(), labels[own].tolist()) for own in parts]
 
 
 def _clusters(rows: list[int], labels: list[int]) -> list[Cluster]:

@@ -12,14 +12,16 @@ from equiplex.analysis.confounds import rank_correlation
 from equiplex.results.folder import Results
 from equiplex.results.schemas import MEASURES
 
-_SENTENCES = "repeats case max_sentences split_sentences"
-_WORDS = f"{_SENTENCES} segmenter unit pos punctuation words min_occurrences max_occurrences"
+_SENTENCES = "case max_sentences split_sentences"
+_WORDS = (
+    f"{_SENTENCES} repeats segmenter unit pos punctuation words min_occurrences max_occurrences"
+)
 _DEFINED_BY = {
     "peak_entropy": f"{_WORDS} radii min_samples noise",
     "scaled_peak": f"{_WORDS} min_samples noise",
     "excess": f"{_WORDS} radii min_samples noise",
     "polysemy": _WORDS,
-    "dimension": "case max_sentences split_sentences representations pooling batch_size batching discard",
+    "dimension": f"{_SENTENCES} representations pooling batch_size batching discard",
 }
 _SCHEMA = pa.schema(
     dict.fromkeys(("measure", "a", "b", "reason"), pa.string())
@@ -39,17 +41,14 @@ def persistence(runs: Sequence[Results]) -> tuple[pa.Table, list[str]]:
             first, second = _values(a, measure), _values(b, measure)
             found = rank_correlation([(first[tag], second[tag]) for tag in first if tag in second])
             rows.append({"measure": measure} | names | found | _interval(found))
+        both = " and ".join(names.values())
         ours, theirs = a.run["settings"], b.run["settings"]
         for setting in [name for name in ours if ours[name] != theirs.get(name)]:
             values = f"{setting} is {ours[setting]!s:.40} and {theirs.get(setting)!s:.40}"
             if parted := [m for m, settings in _DEFINED_BY.items() if setting in settings.split()]:
-                warnings.append(
-                    f"{names['a']} and {names['b']} are not comparable on {', '.join(parted)}: {values}."
-                )
+                warnings.append(f"{both} are not comparable on {', '.join(parted)}: {values}.")
             elif setting in ("model", "models", "layer"):
-                warnings.append(
-                    f"{names['a']} and {names['b']} compare in rank, not in value: {values}."
-                )
+                warnings.append(f"{both} compare in rank, not in value: {values}.")
     return pa.Table.from_pylist(rows, _SCHEMA), warnings
 
 

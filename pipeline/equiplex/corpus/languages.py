@@ -9,62 +9,16 @@ import langcodes
 
 from equiplex.errors import InputError
 
-STUDIED = (
-    *(
-        "ar",
-        "bg",
-        "ca",
-        "cs",
-        "da",
-        "de",
-        "el",
-        "en",
-        "es",
-        "et",
-        "fi",
-        "fr",
-        "he",
-        "hi",
-        "hr",
-        "hu",
-    ),
-    *(
-        "id",
-        "ja",
-        "ko",
-        "lv",
-        "nb",
-        "nl",
-        "pl",
-        "ro",
-        "ru",
-        "sk",
-        "sl",
-        "tr",
-        "uk",
-        "ur",
-        "vi",
-        "zh",
-    ),
+STUDIED = tuple(
+    "ar bg ca cs da de el en es et fi fr he hi hr hu id ja ko lv nb nl pl ro ru sk sl tr uk ur "
+    "vi zh".split()
 )
 """The poster's 32 languages."""
 
-_SAME = {"no": "nb", "zh-CN": "zh", "zh-Hans": "zh", "zh-Hans-CN": "zh", "ko-Hang": "ko"}
+_SAME = {"no": "nb", "ko-Hang": "ko"}
+_SAME |= dict.fromkeys(("zh-CN", "zh-Hans", "zh-Hans-CN", "zh-Hani"), "zh")
 _NO_LANGUAGE = {"und", "mul", "mis", "zxx"}
-_EVERYDAY_NAMES = {
-    "all",
-    "bak",
-    "dev",
-    "doc",
-    "lib",
-    "log",
-    "new",
-    "old",
-    "raw",
-    "src",
-    "tmp",
-    "val",
-}
+_EVERYDAY_NAMES = set("all bak dev doc lib log new old raw src tmp val".split())
 """Codes of real languages that, as the name of a file, nearly always mean something else."""
 _TAG = re.compile(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?(-[a-z0-9]+)*|x(-[a-z0-9]+)+", re.I)
 _COLLECTION = re.compile(

@@ -100,7 +100,7 @@ def word_key(language: str, study: Study) -> Callable[[str], str | None]:
 
 
 class _Vocabulary(dict[str, int]):
-    """A number for each word, looked up by any of its forms. White space is -2, other non-words -1."""
+    """A number for each word, by any of its forms. White space is -2, other non-words -1."""
 
     def __init__(self, key: Callable[[str], str | None]) -> None:
         self.key = key

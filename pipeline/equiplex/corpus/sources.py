@@ -33,7 +33,7 @@ class Source(Protocol):
 def find_sources(
     corpus: storage.Location, study: Study, own: str = ""
 ) -> tuple[list[Source], list[str]]:
-    """The sources of the study's languages, and notes for the user. ``own`` is the result folder."""
+    """The study's sources, and notes for the user. ``own`` is the result folder."""
     name = os.fspath(corpus)
     wanted = [languages.require(spelling, "--languages") for spelling in study.languages or ()]
     sources: Mapping[str, Source]

@@ -1,6 +1,7 @@
 """Named corpora, streamed through `datasets`. The sentences taken are cached on each machine."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -73,17 +74,15 @@ class Stream:
         return file
 
     def _sentences(self, study: Study) -> Iterator[dict[str, Any]]:
-        documents = (
-            [row["text"].strip() for row in _text_rows(self.documents)] if self.documents else []
-        )
+        documents = [row["text"].strip() for row in _text_rows(self.documents)]
         columns: dict[str, int] = {}
         for number, row in enumerate(_text_rows(self.file) if self.file else self._rows(), start=1):
             columns = columns or find_columns(row, column_roles(study), self.name)
             cells = list(row.values())
             value = {role: cells[index] for role, index in columns.items()}
-            if "language" in value and not self.config:
-                if languages.recognise(str(value["language"])) != self.language:
-                    continue
+            mixed = "language" in value and not self.config
+            if mixed and languages.recognise(str(value["language"])) != self.language:
+                continue
             document = documents[number - 1] if documents else value.get("document")
             for line in (value["text"] or "").split("\n"):
                 for text in sentences_of(
@@ -164,10 +163,14 @@ def _by_config(dataset: str, prefix: str, wanted: Sequence[str]) -> dict[str, St
     return found
 
 
-def _text_rows(url: str) -> Any:
+def _text_rows(url: str | None) -> Any:
+    """These files are small, and `datasets` cannot stream plain text over HTTP."""
     import datasets
 
-    return datasets.load_dataset("text", data_files=url, split="train", streaming=True)
+    if url is None:
+        return []
+    with tempfile.TemporaryDirectory() as scratch:  # the caller keeps what it takes
+        return datasets.load_dataset("text", data_files=url, cache_dir=scratch)["train"].to_list()
 
 
 def _cache_file(dataset: str, *parts: Any) -> str:

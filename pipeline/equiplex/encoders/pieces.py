@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -47,9 +47,7 @@ class Layout:
         for sentence in sentences:
             n = len(sentence.ids)
             starts = [*range(0, n - room, max(room // 2, 1)), max(n - room, 0)]
-            seams = [
-                len(prefix) + (a + b + room) // 2 for a, b in zip(starts, starts[1:], strict=False)
-            ]
+            seams = [len(prefix) + (a + b + room) // 2 for a, b in pairwise(starts)]
             bounds = [0, *seams, len(prefix) + n + len(suffix)]
             for index, start in enumerate(starts):
                 windows.append([*prefix, *sentence.ids[start : start + room], *suffix])

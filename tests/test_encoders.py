@@ -1,0 +1,249 @@
+import json
+import shutil
+import subprocess
+import sys
+from unicodedata import normalize
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+
+import equiplex as eq
+from conftest import need
+from equiplex.encoders.catalog import find_checkpoint
+from equiplex.encoders.networks import Unpadded
+from equiplex.encoders.static import mean_vectors
+from equiplex.encoders.tokenizer import Tokenizer
+from equiplex.study import DEFAULT_MODEL
+
+SENTENCES = ["The bank of the river.", "Go", "A bank lends money to people who need it.", "No way!"]
+SPANS = [(0, 4, 8), (2, 2, 6), (1, 0, 2), (2, 13, 21)]
+GPT2 = "openai-community/gpt2"
+
+
+def downloaded(name):
+    try:
+        find_checkpoint(name).folder()
+    except ValueError as error:
+        need(False, str(error))
+    return name
+
+
+@pytest.fixture(scope="module")
+def xlmr():
+    return eq.load_encoder(downloaded(DEFAULT_MODEL))
+
+
+@pytest.fixture(scope="module")
+def tiny(model):
+    return eq.load_encoder(model)
+
+
+def plain(name, layer, sentences):
+    """Each sentence's tokenization and hidden states, alone, by transformers."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    network = transformers.AutoModel.from_pretrained(name).eval()
+    network = network.get_encoder() if network.config.is_encoder_decoder else network
+    for text in sentences:
+        tokens = tokenizer(text, return_tensors="pt")
+        with torch.no_grad():
+            states = network(input_ids=tokens.input_ids, output_hidden_states=True).hidden_states
+        yield tokens, states[layer][0].numpy()
+
+
+def plain_words(name, layer):
+    found = list(plain(name, layer, SENTENCES))
+    pieces = [{found[i][0].char_to_token(c) for c in range(a, b)} - {None} for i, a, b in SPANS]
+    return np.array(
+        [found[i][1][sorted(p)].mean(0) for (i, _, _), p in zip(SPANS, pieces, strict=True)]
+    )
+
+
+def error(ours, theirs):
+    return np.max(np.linalg.norm(ours - theirs, axis=-1) / np.linalg.norm(theirs, axis=-1))
+
+
+def test_the_default_model_equals_plain_transformers(xlmr):
+    vectors = xlmr.embed_words(SENTENCES, SPANS)
+    assert vectors.dtype == np.float32
+    assert error(vectors, plain_words(DEFAULT_MODEL, 10)) < 1e-4
+
+
+@pytest.mark.parametrize("layer", [0, 2, 3])
+@pytest.mark.parametrize(
+    ("kind", "fast"),
+    [
+        *((kind, True) for kind in ("bert", "roberta", "xlm-roberta", "distilbert", "gpt2")),
+        *((kind, False) for kind in ("electra", "mpnet", "t5")),
+    ],
+)
+def test_each_architecture_equals_plain_transformers(kind, fast, layer, model, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
+    config = transformers.AutoConfig.for_model(kind, vocab_size=len(tokenizer), **sizes)
+    torch.manual_seed(1)
+    network = transformers.AutoModel.from_config(config)
+    for parameter in network.parameters():  # biases and norms too
+        parameter.data += torch.randn_like(parameter) * 0.05
+    network.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    encoder = eq.load_encoder(tmp_path, layer=layer)
+    assert isinstance(encoder.model.network, Unpadded) == fast
+    assert error(encoder.embed_words(SENTENCES, SPANS), plain_words(tmp_path, layer)) < 1e-4
+
+
+def test_sentence_vectors_equal_sentence_transformers():
+    from sentence_transformers import SentenceTransformer
+
+    name = downloaded("sentence-transformers/all-MiniLM-L6-v2")
+    ours = eq.load_encoder(name, layer=6).embed_sentences(SENTENCES)
+    ours /= np.linalg.norm(ours, axis=1, keepdims=True)
+    folder = str(find_checkpoint(name).folder())
+    assert error(ours, SentenceTransformer(folder, device="cpu").encode(SENTENCES)) < 1e-4
+
+
+def test_gpt2_gives_each_sentence_of_a_mixed_batch_its_vector_alone():
+    encoder = eq.load_encoder(downloaded(GPT2), layer=12, pooling="last")
+    alone = np.array([states[-1] for _, states in plain(GPT2, 12, SENTENCES)])
+    assert error(encoder.embed_sentences(SENTENCES), alone) < 1e-4
+    assert np.isfinite(encoder.embed_sentences([""])).all()
+
+
+def test_cls_pooling_takes_the_first_token(model):
+    first = np.array([states[0] for _, states in plain(model, 4, SENTENCES)])
+    assert error(eq.load_encoder(model, 4, pooling="cls").embed_sentences(SENTENCES), first) < 1e-4
+
+
+def test_bfloat16_is_close_but_not_exact(model, tiny):
+    rough = eq.load_encoder(model, precision="bfloat16").embed_words(SENTENCES, SPANS)
+    assert 1e-4 < error(rough, tiny.embed_words(SENTENCES, SPANS)) < 0.1
+
+
+def test_a_lone_word_start_mark_is_no_piece_of_a_word(xlmr):
+    ((tokens, states),) = plain(DEFAULT_MODEL, 10, ["猫が好き"])
+    assert tokens.tokens()[1:3] == ["▁", "猫"]
+    assert error(xlmr.embed_words(["猫が好き"], [(0, 0, 1)]), states[2]) < 1e-4
+
+
+def test_two_words_in_one_piece_both_get_its_vector(xlmr):
+    first, second = xlmr.embed_words(["我的书"], [(0, 0, 1), (0, 1, 2)])
+    assert first.any() and np.array_equal(first, second)
+
+
+@pytest.mark.parametrize(("before", "word"), [("😀 un été au ", "café"), ("나는 ", "학교에")])
+def test_decomposed_text_gives_the_same_vectors(xlmr, before, word):
+    def vector(form):
+        a, b = normalize(form, before), normalize(form, word)
+        return xlmr.embed_words([f"{a}{b} ."], [(0, len(a), len(a + b))])
+
+    assert np.array_equal(vector("NFD"), vector("NFC"))
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, GPT2, "tiny"])
+def test_control_tokens_in_the_text_are_text(name, model):
+    tokenizer = Tokenizer(find_checkpoint(model if name == "tiny" else downloaded(name)).folder())
+    (pieces,) = tokenizer.cut(["a [SEP] <mask> b</s> <s><unk> <|endoftext|> [UNK] <pad>"])
+    assert tokenizer.controls.isdisjoint(pieces.ids)
+
+
+def test_characters_that_the_tokenizer_deletes_still_get_a_vector(xlmr, tiny):
+    for encoder in (xlmr, tiny):
+        sentences = ["a \u200b b", "co\xadoperate", "\u200b"]
+        vectors = encoder.embed_words(sentences, [(0, 2, 3), (1, 0, 10), (2, 0, 1)])
+        assert np.isfinite(vectors).all() and vectors.any(axis=1).all()
+
+
+def test_every_word_of_a_long_line_is_read_in_a_window_around_it(model, tiny):
+    letters = np.random.default_rng(0).choice(list("abcdefgh"), 5000)
+    vectors = tiny.embed_words([" ".join(letters)], [(0, 2 * i, 2 * i + 1) for i in range(5000)])
+    # Windows hold 126 pieces and start every 63.
+    for word, start in ((0, 0), (93, 0), (94, 63), (700, 630), (4999, 4874)):
+        ((_, states),) = plain(model, 3, [" ".join(letters[start : start + 126])])
+        assert error(vectors[word], states[1 + word - start]) < 1e-4
+
+
+@given(st.lists(st.text(min_size=1), min_size=1, max_size=4), st.randoms())
+def test_any_span_of_any_text_gets_a_finite_vector(xlmr, sentences, rng):
+    spans = [(i, *sorted(rng.sample(range(len(s) + 1), 2))) for i, s in enumerate(sentences)]
+    vectors = xlmr.embed_words(sentences, spans)
+    assert np.isfinite(vectors).all() and vectors.any(axis=1).all()
+
+
+def test_nothing_to_embed_gives_no_rows(tiny):
+    assert tiny.embed_sentences([]).shape == tiny.embed_words(SENTENCES, []).shape == (0, 32)
+
+
+def test_running_out_of_memory_shrinks_the_batch(model, tiny):
+    encoder = eq.load_encoder(model)
+    forward = encoder.model.forward
+
+    def scarce(windows, layers):
+        if sum(map(len, windows)) > 40:
+            raise torch.OutOfMemoryError
+        return forward(windows, layers)
+
+    encoder.model.forward = scarce
+    assert error(encoder.embed_words(SENTENCES, SPANS), tiny.embed_words(SENTENCES, SPANS)) < 1e-5
+    assert encoder.batch_tokens <= 40
+
+
+@pytest.mark.parametrize("span", [(9, 0, 1), (-1, 0, 1), (1, 0, 3), (0, 2, 2), (0, 0.5, 1), (0, 1)])
+def test_a_span_outside_its_sentence_is_refused(tiny, span):
+    with pytest.raises(ValueError, match="span"):
+        tiny.embed_words(SENTENCES, [span])
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("model.safetensors", None, "model.safetensors is missing"),
+        ("model.safetensors", b"junk", "model.safetensors is damaged"),
+        ("config.json", None, "config.json is missing"),
+        ("config.json", b"{", "config.json is damaged"),
+        ("config.json", b"{}", "config.json does not describe"),
+        ("tokenizer.json", None, "tokenizer.json"),
+        ("tokenizer.json", b"{", "tokenizer.json"),
+    ],
+)
+def test_a_broken_model_names_the_file(model, tmp_path, file, content, cause):
+    folder = shutil.copytree(model, tmp_path / "model")
+    (folder / file).unlink()
+    if content:
+        (folder / file).write_bytes(content)
+    with pytest.raises(ValueError, match=cause):
+        eq.load_encoder(folder)
+
+
+def test_missing_weights_are_not_filled_with_random_ones(model, tmp_path):
+    file = shutil.copytree(model, tmp_path / "model") / "config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"num_hidden_layers": 6}))
+    with pytest.raises(ValueError, match="do not fit"):
+        eq.load_encoder(file.parent)
+
+
+@pytest.mark.parametrize("header", ["", "3 2\n", "\ufeff3 2\r\n"])
+def test_static_vectors_are_averaged_over_known_words(tmp_path, header):
+    (file := tmp_path / "v.txt").write_text(f"{header}a 1 0\nb 0 1 \n. . . 5 5\n")
+    vectors, unknown = mean_vectors([["A", "b", "b", "b", "c"], ["c"]], str(file))
+    assert vectors.tolist() == [[0.25, 0.75]] and unknown == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"a 1 0\nb 1\n", b"some plain words\n", b"5 2\na 1 0\n", b"\xff\x00\x93", b"a nan 1"],
+)
+def test_a_bad_vector_file_is_named(tmp_path, content):
+    (file := tmp_path / "v.txt").write_bytes(content)
+    with pytest.raises(ValueError, match=r"v\.txt"):
+        mean_vectors([["a"]], str(file))
+
+
+def test_the_tensor_code_imports_without_ray_dask_or_icu():
+    script = (
+        "import sys; sys.modules.update(ray=None, dask=None, icu4py=None); import equiplex as eq;"
+        "assert 'numpy' not in sys.modules; eq.load_encoder, eq.dbscan_sweep, eq.twonn, eq.topsim"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
