@@ -253,7 +253,7 @@ def test_words_and_their_spans(language, text, words):
 def test_wordpiece_words_are_berts_pieces_rejoined(model):
     from transformers import AutoTokenizer
 
-    text = "Don't, Café 他是 3.5-ish!"
+    text = "Don't, Café 今天 3.5-ish!"
     tokenizer = AutoTokenizer.from_pretrained(model)
     rejoined = " ".join(tokenizer.tokenize(text)).replace(" ##", "").split()
     found = sampled([text, text], preset="nakayama", min_occurrences=2)

@@ -35,8 +35,8 @@ def estimates(groups, noise="drop", seed=0):
 @pytest.mark.parametrize(
     ("noise", "shape"),
     [
-        ("drop", {}),
-        ("drop", {"log_spread": 0.0, "words": 900}),
+        ("drop", {"words": 2000}),  # enough for a sampling error far under the bound
+        ("drop", {"words": 2000, "log_spread": 0.0}),
         ("drop", {"width": 768, "decay": 0.0, "log_spread": 0.2}),
         ("denominator", {"n": 100, "decay": 1.0}),
     ],

@@ -8,7 +8,7 @@ import equiplex
 DEMO = Path(equiplex.__file__).with_name("demo")
 
 
-def build_model(folder, words=(), layers=4, width=32):
+def build_model(folder, words=(), layers=4, width=32, heads=2, widening=2):
     """A cased BERT whose pieces are ``words`` and the demo's characters."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
@@ -23,10 +23,10 @@ def build_model(folder, words=(), layers=4, width=32):
         vocab_size=len(vocabulary),
         hidden_size=width,
         num_hidden_layers=layers,
-        num_attention_heads=2,
-        intermediate_size=2 * width,
-        max_position_embeddings=128,
-        initializer_range=0.2,
+        num_attention_heads=heads,
+        intermediate_size=widening * width,
+        max_position_embeddings=128 if width < 768 else 512,
+        initializer_range=0.2 if width < 768 else 0.02,
     )
     BertModel(config).save_pretrained(folder)
     return folder

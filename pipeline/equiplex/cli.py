@@ -158,7 +158,7 @@ def main() -> None:
     except (InputError, OSError) as error:
         status = _fail(first_line(error), 1)
     except typer.TyperException as error:
-        message = error.format_message()  # type: ignore[attr-defined]
+        message = error.format_message()
         status = _fail(message, 2) if message.strip() else 2
     if status == 130:
         typer.echo("Stopped. The same command goes on from here.", err=True)

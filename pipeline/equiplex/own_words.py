@@ -43,8 +43,14 @@ def measure_words(
     Words are taken as given. Thresholds, sampling and the other ``settings`` are as in ``run``;
     the sentences also stand for the language at large, so give all that you have.
     """
-    fixed = {"measures": "entropy", "segmenter": "auto", "executor": "local", "dry_run": False}
-    study = make_study(**{"case": "keep", "punctuation": "keep"} | settings | fixed)
+    fixed: dict[str, Any] = {
+        "measures": "entropy",
+        "segmenter": "auto",
+        "executor": "local",
+        "dry_run": False,
+    }
+    as_given: dict[str, Any] = {"case": "keep", "punctuation": "keep"}
+    study = make_study(**as_given | settings | fixed)
     if len(study.languages or ()) > 1:
         raise InputError("measure_words takes one language at a time")
     tag = require(study.languages[0], "languages") if study.languages else "und"

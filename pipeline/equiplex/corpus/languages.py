@@ -1,7 +1,7 @@
 """From the usual spellings of a language to one BCP 47 tag."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from unicodedata import normalize
 
@@ -61,7 +61,7 @@ def collection_language(stem: str) -> str | None:
     return recognise(next(filter(None, match.groups()))) if match else None
 
 
-def file_language(stem: str, wanted: Iterable[str] = ()) -> str | None:
+def file_language(stem: str, wanted: Collection[str] = ()) -> str | None:
     """The language that a file or folder is named for. ``dev`` is one only where it is wanted."""
     if stem.lower() in _EVERYDAY_NAMES and recognise(stem) not in wanted:
         return None

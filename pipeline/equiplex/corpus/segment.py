@@ -35,9 +35,10 @@ class Segments:
 
 def icu_segments(sentences: Sequence[str], language: str) -> Segments:
     """ICU's segments tile the sentence, so their lengths give the offsets, in code points."""
-    locale, tokens, bounds = language.partition("-")[0], [], [0]
+    locale, bounds = language.partition("-")[0], [0]
+    tokens: list[str] = []
     for text in sentences:
-        tokens += WordBreaker(text, locale)  # type: ignore[arg-type]
+        tokens += WordBreaker(text, locale)
         bounds.append(len(tokens))
     encoded = pa.array(tokens, pa.large_string()).dictionary_encode()
     form, sizes = encoded.indices.to_numpy(), np.diff(bounds)

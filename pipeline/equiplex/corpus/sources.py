@@ -46,7 +46,7 @@ def find_sources(
         sources, notes = find_streams(name, wanted, study)
     else:
         sources, notes = find_files(storage.absolute(name), wanted, study, own)
-    chosen = [sources[tag] for tag in languages.choose(wanted or sources, sources)]
+    chosen: list[Source] = [sources[tag] for tag in languages.choose(wanted or sources, sources)]
     for source in chosen:
         if (study.pos or study.unit == "lemma") and not source.has_tokens:
             raise InputError(f"--pos and --unit lemma need CoNLL-U, which {source.language} is not")

@@ -96,7 +96,7 @@ def _delimited(file: File, roles: Roles, encoding: str) -> Rows:
     # A lone column has no separator, so a comma in it is text.
     delimiter = delimiter if len(header) > 1 else "\x1f"
     quoted = delimiter in ",;" or _is_quoted(lines, delimiter)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
         _trimmed(lines), delimiter=delimiter, strict=True, quoting=quoting, skipinitialspace=True
     )

@@ -43,10 +43,11 @@ class Linear:
 
     def __call__(self, x: torch.Tensor) -> torch.Tensor:
         x = x.to(self.dtype)
-        y: torch.Tensor
         if self.packed:
             fused = "gelu" if self.gelu else "none"
-            y = _ONEDNN._linear_pointwise(x, self.weight, self.bias, fused, [], self.gelu or "")
+            y: torch.Tensor = _ONEDNN._linear_pointwise(
+                x, self.weight, self.bias, fused, [], self.gelu or ""
+            )
             return y
         y = functional.linear(x, self.weight, self.bias)
         return functional.gelu(y, approximate=self.gelu) if self.gelu else y

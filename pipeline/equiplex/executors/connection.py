@@ -13,7 +13,7 @@ import ray
 import yaml
 from ray._private import auto_init_hook, ray_constants
 from ray._private.node import Node
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 from ray.exceptions import AuthenticationError
 
 from equiplex.errors import InputError, first_line

@@ -28,10 +28,13 @@ _LOSSES = (
 )
 
 
-# Ray repeats a task that is lost itself. One that Dask's tasks have lost must be repeated too.
-@ray.remote(max_retries=5, retry_exceptions=list(_LOSSES))
-def _task(function: Callable[..., Any], *arguments: Any) -> Any:
+def _call(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments)
+
+
+# Ray repeats a task that is lost itself. One that Dask's tasks have lost must be repeated too.
+_RETRIES: dict[str, Any] = {"max_retries": 5, "retry_exceptions": list(_LOSSES)}
+_task: Any = ray.remote(**_RETRIES)(_call)
 
 
 def _dask_on_ray(graph: Any, keys: Any, **options: Any) -> Any:

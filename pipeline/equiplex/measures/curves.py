@@ -51,7 +51,7 @@ class Curve:
         return cls(radii, entropies(tree.cut(radii * unit), noise))
 
     def index(self, radii: Array | float) -> Array:
-        return np.maximum(np.searchsorted(self.radii, radii, side="right") - 1, 0)  # type: ignore[no-any-return]
+        return np.maximum(np.searchsorted(self.radii, radii, side="right") - 1, 0)
 
 
 @dataclass(frozen=True)

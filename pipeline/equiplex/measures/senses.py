@@ -37,6 +37,7 @@ class WordSweep:
     scaled: Curve
     """On the lattice, with distances divided by their median."""
     spread: float
+    mean_edge: float
 
 
 def sweep_words(
@@ -67,6 +68,7 @@ def sweep_words(
                 whole,
                 Curve.on_lattice(tree, rules.noise, floor, median),
                 spread if spread > floor else 0.0,
+                tree.mean_edge if spread > floor else 0.0,
             )
         )
         pending.append(deviations if spread > floor else deviations[:0])
@@ -91,12 +93,12 @@ def summarise(sweeps: Sequence[WordSweep], scatter: Array, rules: Rules, seed: i
     curve = MeanCurve.of([word.curve for word in sweeps], rules.radii)
     scaled = MeanCurve.of([word.scaled for word in sweeps])
     sizes = np.array([word.labels.shape[1] for word in sweeps])
-    spreads = np.array([word.spread for word in sweeps])
+    edges = np.array([word.mean_edge for word in sweeps])
     expected = np.zeros_like(curve.words)
-    if spreads.any():
-        variances = null.spectrum(scatter, int(np.sum(sizes[spreads > 0] - 1)))
+    if edges.any():
+        variances = null.spectrum(scatter, int(np.sum(sizes[edges > 0] - 1)))
         expected = null.null_curves(
-            sizes, spreads, variances, curve.radii, rules.min_samples, rules.noise, rng
+            sizes, edges, variances, curve.radii, rules.min_samples, rules.noise, rng
         )
 
     def measures(weights: Array) -> dict[str, Array]:

@@ -62,13 +62,16 @@ class Space:
         """(n, 2) distances to each point's first and second neighbour, found in blocks."""
         if sparse.issparse(self.points):
             rows, columns = self.points, self.points.T.tocsr()
-            arrays = [(part.indptr, part.indices, part.data) for part in (rows, columns)]
+            by_row, by_column = ((part.indptr, part.indices, part.data) for part in (rows, columns))
             norms = np.asarray(rows.multiply(rows).sum(axis=1)).ravel()
             tops = range(0, len(self), BLOCK // 4)
             parts = in_parallel(
-                lambda top: _sparse_two(*arrays, norms, top, min(top + tops.step, len(self))), tops
+                lambda top: _sparse_two(
+                    by_row, by_column, norms, top, min(top + tops.step, len(self))
+                ),
+                tops,
             )
-            return np.sqrt(np.concatenate(parts))
+            return np.asarray(np.sqrt(np.concatenate(parts)))
         if self.points.dtype == object:
             return _string_two(self.points)
         return nearest(self.points, 2)[0]

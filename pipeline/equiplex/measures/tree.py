@@ -44,6 +44,12 @@ class Tree:
     near: Array
     """(n, k) those neighbours."""
 
+    @property
+    def mean_edge(self) -> float:
+        """The scale at which clusters form; 0 where the points are too few to form any."""
+        total = float(self.lengths.sum())
+        return total / len(self.lengths) if 0 < total < np.inf else 0.0
+
     def cut(self, radii: Array) -> Array:
         """(radii, n) labels as scikit-learn numbers them; -1 is noise."""
         labels: Array = _cut(

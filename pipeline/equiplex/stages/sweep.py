@@ -61,6 +61,7 @@ def sweep(job: Sweep, device: str | None) -> None:
     columns = {
         "word": words,
         "spread": [word.spread for word in sweeps],
+        "mean_edge": [word.mean_edge for word in sweeps],
         "labels": [word.labels.ravel() for word in sweeps],
         "polysemy": [frame.polysemy(probes) for probes in by_word(to_matrix(table["probe"]))],
         "norm": [float(part.mean()) for part in by_word(np.linalg.norm(vectors, axis=1))],
@@ -81,7 +82,7 @@ def read_swept(job: Sweep) -> list[Swept]:
         row = dict(zip(table.column_names, values, strict=True))
         curves = {name: Curve(row[f"{name}_radii"], row[f"{name}_entropy"]) for name in _CURVES}
         labels = row["labels"].reshape(-1, len(row["pieces"]))
-        found = WordSweep(labels=labels, spread=row["spread"], **curves)
+        found = WordSweep(labels=labels, spread=row["spread"], mean_edge=row["mean_edge"], **curves)
         score = row["polysemy"]
         polysemy = None if score is None or np.isnan(score) else float(score)
         swept.append(

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+export PATH := $(CURDIR)/.tools/seaweedfs/bin:$(PATH)
+
+.PHONY: demo test lint bench bench-scale validate findings
+
+demo: $(INSTALLED)
+	$(BIN)/equiplex demo
+
+test: $(INSTALLED) .venv-elmo/installed
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: $(INSTALLED) .venv-peers/installed
+	for name in encoders measures prepare runs; do $(BIN)/python benchmarks/speed_$$name.py || exit; done
+
+bench-scale: $(INSTALLED)
+	tests/loopback-only $(BIN)/python benchmarks/scale.py
+
+validate: $(INSTALLED)
+	for name in semcor pseudowords intervals; do $(BIN)/python benchmarks/check_$$name.py || exit; done
+
+findings: $(INSTALLED)
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash benchmarks/studies.sh
+	$(BIN)/python benchmarks/findings.py
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@
+
+.venv-elmo/installed: tests/make_elmo_env.sh | $(INSTALLED)
+	bash tests/make_elmo_env.sh $(BIN)/python .venv-elmo
+	touch $@
+
+.venv-peers/installed:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet -c constraints.txt 'sentence-transformers[onnx,openvino]'
+	touch $@

@@ -1,0 +1,118 @@
+"""Vectors against sentence-transformers, with the same layers; on a GPU too, where there is one.
+
+With --random the model has XLM-R's shape and random weights, and nothing is downloaded or read.
+"""
+
+import argparse
+import json
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+import equiplex as eq
+from common import MODEL, ROOT, command, lines, mixed_sentences, ratio, ratio_table, timed
+from equiplex.encoders.linear import Linear
+
+LAYER = 10
+OTHERS = {"BERT": "google-bert/bert-base-uncased", "GPT-2": "openai-community/gpt2"}
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+PEERS = ROOT / ".venv-peers" / "bin" / "python"
+
+
+def peer_seconds(python, folder, backend, precision="float32"):
+    script = Path(__file__).with_name("peer_encoder.py")
+    return float(command(python, script, folder, backend, precision).split()[-1])
+
+
+def shortened(name, layers, folder, sentences):
+    """A copy of the model that ends at the layer compared, so that peers do no extra work."""
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    model = AutoModel.from_pretrained(name, num_hidden_layers=layers).eval()
+    for part in (tokenizer, model):
+        part.save_pretrained(folder)
+    Path(folder, "sentences.json").write_text(json.dumps(sentences))
+    return tokenizer, model
+
+
+def plain_vectors(tokenizer, model, sentences, spans):
+    vectors = []
+    for index, text in enumerate(sentences):
+        encoded = tokenizer(text, return_offsets_mapping=True, return_tensors="pt")
+        offsets = encoded.pop("offset_mapping")[0]
+        solid = torch.tensor([piece not in "▁Ġ" for piece in encoded.tokens()])
+        with torch.inference_mode():
+            states = model(**encoded).last_hidden_state[0]
+        for _, start, end in (span for span in spans if span[0] == index):
+            vectors.append(states[(offsets[:, 1] > start) & (offsets[:, 0] < end) & solid].mean(0))
+    return torch.stack(vectors).numpy()
+
+
+def best_gflops():
+    """The best float32 rate of either product that torch has, over the model's shapes."""
+    rates = []
+    for rows in (512, 2048):
+        for inner, outer in ((768, 3072), (3072, 768), (768, 2304)):
+            x, weight = torch.randn(rows, inner), torch.randn(outer, inner)
+            packed = Linear(weight, torch.zeros(outer), dtype=torch.float32, device="cpu")
+            for product in (lambda x=x, p=packed: p(x), lambda x=x, w=weight: x @ w.T):
+                rates.append(2e-9 * rows * inner * outer / timed(product, 10)[0])
+    return max(rates)
+
+
+def compare(work, name, layers, sentences, *, thorough):
+    spans = [(i, *m.span()) for i, text in enumerate(sentences) for m in re.finditer(r"\w+", text)]
+    with tempfile.TemporaryDirectory() as folder:
+        tokenizer, model = shortened(name, layers, folder, sentences)
+        exact = plain_vectors(tokenizer, model, sentences[:30], spans)
+        half = "bfloat16" if DEVICE == "cpu" else "float16"
+        ours, errors = {}, {}
+        for precision in ("float32", half) if thorough else ("float32",):
+            encoder = eq.load_encoder(name, layers, precision)
+            encoder.embed_sentences(sentences[:16])
+            ours[precision], found = timed(lambda e=encoder: e.embed_words(sentences, spans), 3)
+            error = np.linalg.norm(found[: len(exact)] - exact) / np.linalg.norm(exact)
+            errors[precision] = f"relative error {error:.0e}"
+        for precision in ours if DEVICE == "cuda" else ("float32",):
+            theirs = peer_seconds(sys.executable, folder, "torch", precision)
+            label = f"{work}, {precision}"
+            ratio(label, "sentence-transformers", theirs, ours[precision], errors[precision])
+        for backend in ("onnx", "openvino") if thorough and PEERS.exists() else ():
+            theirs = peer_seconds(PEERS, folder, backend)
+            for precision, seconds in ours.items():
+                ratio(f"{work}, {precision}", f"its {backend} back end, float32", theirs, seconds)
+    tokens = sum(map(len, tokenizer(sentences)["input_ids"]))
+    return tokens / ours["float32"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--random", action="store_true")
+    count = 300 if DEVICE == "cpu" else 20_000
+    ratio_table()
+    if parser.parse_args().random:
+        sys.path.append(str(ROOT / "tests"))
+        from tiny import DEMO, build_model
+
+        texts = [line for f in sorted(DEMO.glob("*.txt")) for line in f.read_text().splitlines()]
+        with tempfile.TemporaryDirectory() as folder:
+            words = "".join(f"{text} " for text in texts).split()
+            build_model(folder, words, layers=12, width=768, heads=12, widening=4)
+            rate = compare("random model", folder, LAYER, (texts * 13)[:count], thorough=True)
+    else:
+        rate = compare("XLM-R words", MODEL, LAYER, mixed_sentences(count), thorough=True)
+        for work, name in OTHERS.items():
+            compare(work, name, 12, lines("ud/en.txt.gz")[:count], thorough=False)
+    print(f"\n{rate:,.0f} tokens a second in float32 on {DEVICE}, at {LAYER} layers.")
+    if DEVICE == "cpu":
+        ours, best = rate * LAYER * 24 * 768**2 / 1e9, best_gflops()
+        print(f"That is {ours:.0f} GFLOPS, {ours / best:.0%} of the best matrix rate, {best:.0f}.")
+
+
+if __name__ == "__main__":
+    main()
