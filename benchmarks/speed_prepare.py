@@ -15,7 +15,6 @@ with tempfile.TemporaryDirectory() as folder:
     write_corpus(file := Path(folder, "en.txt"), 1_000_000)
     sentences, study = file.read_text().splitlines(), Study()
     theirs, _ = timed(lambda: sum(len(list(WordBreaker(text, "en"))) for text in sentences))
-    del sentences
     (source,), _ = find_sources(file, study)
     ours, _ = timed(lambda: prepare(source, study, None, False, f"{folder}/work"))
     ratio_table()

@@ -293,3 +293,8 @@ def test_too_many_occurrences_of_one_word_are_refused():
 )
 def test_word_lists(tmp_path, name, content, lists):
     assert read_word_lists(str(write(tmp_path, name, content)), ["en", "nb"], make_study()) == lists
+
+
+def test_the_colours_of_a_concordance_are_not_text(tmp_path):
+    write(tmp_path, "en.txt", "A \x1b[01;31m\x1b[Kbank\x1b[m\x1b[K, closed.\n")
+    assert texts(tmp_path) == {"en": ["A bank, closed."]}

@@ -89,8 +89,9 @@ def test_a_killed_driver_takes_its_private_ray_along(box, corpus, settings, fini
     run = box.study(corpus, tmp_path, executor="ray", **settings)
     box.held(run)
     run.kill()
-    until(lambda: box.processes().keys() == before, seconds=60)
     finish(tmp_path)
+    # Ray's two agents first try for a minute to report the loss.
+    until(lambda: box.processes().keys() == before, seconds=120)
 
 
 @pytest.mark.parametrize("executor", ["local", "ray"])

@@ -49,8 +49,8 @@ def run(
         progress.say(note)
     if study.dry_run:
         return preview(languages, study, os.fspath(corpus), notes, progress)
+    storage.require_writable(folder, f"--out {out}")
     require_own(folder)
-    storage.require_writable(work, f"--out {out}")
     executor = work_through(languages, study, work, progress, clock)
     return conclude(languages, study, os.fspath(corpus), folder, executor, notes, clock)
 

@@ -33,7 +33,7 @@ _COLLECTION = re.compile(
 @cache
 def recognise(spelling: str) -> str | None:
     """The tag for a code or a name, such as ``EN``, ``eng_Latn`` or ``English``."""
-    text = normalize("NFC", spelling).strip().replace("_", "-")
+    text = normalize("NFKC", spelling).strip().replace("_", "-")
     if _TAG.fullmatch(text) and langcodes.tag_is_valid(text):
         tag = langcodes.standardize_tag(text, macro=True)
     else:

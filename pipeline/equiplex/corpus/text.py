@@ -14,8 +14,10 @@ from equiplex import storage
 from equiplex.errors import InputError, first_line
 from equiplex.limits import MAX_LINE_CHARACTERS
 
-# Soft hyphens, direction marks, word joiners and byte-order marks: layout, not spelling.
-_INVISIBLE = re.compile("[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+# Soft hyphens, direction marks, word joiners, byte-order marks, terminal colours: not spelling.
+_INVISIBLE = re.compile(
+    "[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]|\x1b\\[[0-9;]*[mK]"
+)
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _HEADING_CHARACTERS = 40
