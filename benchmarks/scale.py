@@ -50,7 +50,7 @@ def measure(name, corpus, out, *options, **environment):
 
 with tempfile.TemporaryDirectory() as folder:
     words = {word.strip(".,?!") for line in lines("ud/en.txt.gz") for word in line.split()}
-    model = ["--model", build_model(f"{folder}/model", sorted(words), layers=2, width=64)]
+    model = ["--model", build_model(f"{folder}/model", sorted(words), layers=1, width=384)]
     table("Run", "Time", "Driver", "Largest process", "Vectors", "Rows kept")
     for count in (100_000, 1_000_000):
         (corpus := Path(folder, str(count))).mkdir()
