@@ -8,11 +8,12 @@ import json
 import re
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, logging
 
 import equiplex as eq
 from common import MODEL, ROOT, command, lines, mixed_sentences, ratio, ratio_table, timed
@@ -54,15 +55,15 @@ def plain_vectors(tokenizer, model, sentences, spans):
 
 
 def best_gflops():
-    """The best float32 rate of either product that torch has, over the model's shapes."""
+    """The best float32 rates of F.linear and of packed oneDNN, over the model's shapes."""
     rates = []
     for rows in (512, 2048):
         for inner, outer in ((768, 3072), (3072, 768), (768, 2304)):
             x, weight = torch.randn(rows, inner), torch.randn(outer, inner)
             packed = Linear(weight, torch.zeros(outer), dtype=torch.float32, device="cpu")
-            for product in (lambda x=x, p=packed: p(x), lambda x=x, w=weight: x @ w.T):
-                rates.append(2e-9 * rows * inner * outer / timed(product, 10)[0])
-    return max(rates)
+            products = partial(torch.nn.functional.linear, x, weight), partial(packed, x)
+            rates.append([2e-9 * rows * inner * outer / timed(p, 10)[0] for p in products])
+    return np.max(rates, axis=0)
 
 
 def compare(work, name, layers, sentences, *, thorough):
@@ -94,6 +95,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--random", action="store_true")
     count = 300 if DEVICE == "cpu" else 20_000
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     ratio_table()
     if parser.parse_args().random:
         sys.path.append(str(ROOT / "tests"))
@@ -110,8 +113,9 @@ def main():
             compare(work, name, 12, lines("ud/en.txt.gz")[:count], thorough=False)
     print(f"\n{rate:,.0f} tokens a second in float32 on {DEVICE}, at {LAYER} layers.")
     if DEVICE == "cpu":
-        ours, best = rate * LAYER * 24 * 768**2 / 1e9, best_gflops()
-        print(f"That is {ours:.0f} GFLOPS, {ours / best:.0%} of the best matrix rate, {best:.0f}.")
+        ours, (plain, packed) = rate * LAYER * 24 * 768**2 / 1e9, best_gflops()
+        print(f"That is {ours:.0f} GFLOPS, {ours / max(plain, packed):.0%} of the best matrix rate")
+        print(f"(F.linear {plain:.0f}, oneDNN with packed weights {packed:.0f}).")
 
 
 if __name__ == "__main__":

@@ -152,6 +152,7 @@ def export(
 def main() -> None:
     """Every error that a user can mend is one line and a non-zero exit."""
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("DATASETS_VERBOSITY", "error")
     try:
         status = app(standalone_mode=False, prog_name="equiplex")

@@ -1,6 +1,7 @@
 """Find a model and pin its exact version, without loading it."""
 
 import json
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,8 @@ class Checkpoint:
             folder = _transformer_folder(local)
         else:
             folder = _snapshot(self.name, self.revision, _TOKENIZER_FILES, "tok*.json", "vocab.*")
+            if weights and not _weights(folder):
+                print(f"Downloading {self.name}; later runs use the copy.", file=sys.stderr)
             for pattern in _WEIGHT_FILES:
                 if weights and not _weights(folder):
                     _snapshot(self.name, self.revision, [pattern], pattern)
