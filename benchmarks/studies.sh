@@ -11,7 +11,7 @@ study() {
 }
 
 study ntrex "$data/ntrex"
-study ntrex-bfloat16 "$data/ntrex" "${quick[@]}" --languages ar,en,fi,zh
+study ntrex-bfloat16 "$data/ntrex" "${quick[@]}"
 study ntrex-minilm "$data/ntrex" "${quick[@]}" --model $minilm
 study ud "$data/ud" "${quick[@]}"
 study pud-icu "$data/pud" "${quick[@]}" --measures entropy --segmenter icu

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cluster import DBSCAN
+from sklearn.neighbors import NearestNeighbors
 
 import equiplex as eq
 from equiplex.measures import distances, tree
@@ -98,9 +99,10 @@ def test_products_by_torch_give_the_same_trees_even_when_memory_runs_out(monkeyp
     assert np.array_equal(labels, [reference(X, [1.0], 3) for X in groups])
 
 
-def test_nearest_neighbours_across_blocks():
-    X = np.random.default_rng(4).normal(size=(distances.BLOCK + 50, 5))
-    exact = np.sort(np.linalg.norm(X[:, None] - X, axis=2), axis=1)[:, 1:4]
+@pytest.mark.parametrize("blocks", [1, 4])
+def test_nearest_neighbours_across_blocks(blocks):
+    X = np.random.default_rng(4).normal(size=(blocks * distances.BLOCK + 50, 5))
+    exact, _ = NearestNeighbors(n_neighbors=3).fit(X).kneighbors()
     assert distances.nearest(X, 3)[0] == pytest.approx(exact, rel=1e-12)
 
 

@@ -1,5 +1,6 @@
 """The command line: arguments in, tables out. Heavy imports wait until a command runs."""
 
+import gc
 import inspect
 import os
 import sys
@@ -154,6 +155,7 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("DATASETS_VERBOSITY", "error")
+    gc.set_threshold(10_000)  # loading a model makes millions of objects, and little garbage
     try:
         status = app(standalone_mode=False, prog_name="equiplex")
     except (InputError, OSError) as error:
@@ -163,6 +165,7 @@ def main() -> None:
         status = _fail(message, 2) if message.strip() else 2
     if status == 130:
         typer.echo("Stopped. The same command goes on from here.", err=True)
+    gc.freeze()  # spares the interpreter a second of collecting torch on its way out
     sys.exit(status)
 
 

@@ -6,12 +6,14 @@ pair; the few that remain are measured directly in float64.
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+import xxhash
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import ThreadpoolController
@@ -47,8 +49,8 @@ def as_points(X: ArrayLike) -> Array:
 def distinct_rows(X: Array) -> tuple[Array, Array]:
     """The first index of each distinct row, ascending, and that index for every row."""
     seen: dict[bytes, int] = {}
-    # Adding zero turns -0.0 into 0.0.
-    first = np.array([seen.setdefault((row + 0).tobytes(), i) for i, row in enumerate(X)], np.int64)
+    rows = map(xxhash.xxh3_128_digest, np.add(X, 0, order="C"))  # this turns -0.0 into 0.0
+    first = np.array([seen.setdefault(row, i) for i, row in enumerate(rows)], np.int64)
     return np.unique(first), first
 
 
@@ -142,11 +144,17 @@ def nearest(X: Array, k: int, device: str | None = None) -> tuple[Array, Array]:
     """
     best, who = np.full((len(X), k), np.inf), np.zeros((len(X), k), np.int64)
     if k and len(X):
-        Z = centred(X)
+        Z, lock = centred(X), threading.Lock()
         norms = np.einsum("ij,ij->i", Z, Z, dtype=np.float64)
-        for top, left in block_pairs(len(X)):
-            G = products(Z[top : top + BLOCK], Z[left : left + BLOCK], device)
-            _scan(X, G, norms, top, left, best, who)
+        step = BLOCK if device or len(X) > 4 * BLOCK else BLOCK // 4
+
+        def visit(corner: tuple[int, int]) -> None:
+            top, left = corner
+            G = products(Z[top : top + step], Z[left : left + step], device)
+            with lock:
+                _scan(X, G, norms, top, left, best, who)
+
+        in_parallel(visit, list(block_pairs(len(X), step)))
     return np.sqrt(best), who
 
 
@@ -162,10 +170,11 @@ def _thread_pools() -> ThreadpoolController:
 
 def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Map over all cores. Small matrix products scale better side by side than split."""
-    if len(items) < 2 or CORES == 1:
+    nested = threading.current_thread().name.startswith(__name__)
+    if len(items) < 2 or CORES == 1 or nested:
         return [function(item) for item in items]
     with _thread_pools().limit(limits=1, user_api="blas"):
-        pool = ThreadPoolExecutor(CORES)
+        pool = ThreadPoolExecutor(CORES, __name__)
         try:
             return list(pool.map(function, items))
         finally:

@@ -1,5 +1,6 @@
 """Points of any kind (dense rows, sparse rows, strings) under one of the supported metrics."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -97,26 +98,30 @@ def _string_two(strings: Array) -> Array:
     strings, lengths = strings[order], lengths[order]
     far = np.iinfo(np.int32).max
     best = np.full((len(strings), 2), far, np.int32)
-    step = BLOCK if len(strings) > 16 * BLOCK else BLOCK // 8
-    for top, left in sorted(block_pairs(len(strings), step), key=lambda pair: pair[1] - pair[0]):
-        rows, columns = (np.arange(start, min(start + step, len(strings))) for start in (top, left))
-        if top != left:
+    step, lock = min(max(len(strings) // 8, 64), BLOCK), threading.Lock()
+
+    def visit(corner: tuple[int, int]) -> None:
+        rows, columns = (np.arange(start, min(start + step, len(strings))) for start in corner)
+        diagonal = corner[0] == corner[1]
+        if not diagonal:
             # A pair matters if it could bring either string a nearer second neighbour.
             gaps = lengths[columns] - lengths[rows, None]
             open_pairs = gaps < np.maximum(best[rows, 1:], best[columns, 1])
             rows, columns = rows[open_pairs.any(axis=1)], columns[open_pairs.any(axis=0)]
             if not rows.size:
-                continue
-        queries = strings[rows].tolist()
-        choices = queries if top == left else strings[columns].tolist()
-        D = edit_distances(
-            queries, choices, scorer=Levenshtein.distance, dtype=np.int32, workers=-1
-        )
-        if top == left:
-            np.fill_diagonal(D, far)
-        else:
-            best[columns] = _two_least(np.hstack([best[columns], D.T]))
-        best[rows] = _two_least(np.hstack([best[rows], D]))
+                return
+        shorter = strings[rows].tolist()
+        longer = shorter if diagonal else strings[columns].tolist()
+        # rapidfuzz is a third faster with the longer strings first.
+        D = edit_distances(longer, shorter, scorer=Levenshtein.distance, dtype=np.int32).T
+        with lock:
+            if diagonal:
+                np.fill_diagonal(D, far)
+            else:
+                best[columns] = _two_least(np.hstack([best[columns], D.T]))
+            best[rows] = _two_least(np.hstack([best[rows], D]))
+
+    in_parallel(visit, sorted(block_pairs(len(strings), step), key=lambda c: c[1] - c[0]))
     return best[np.argsort(order)].astype(np.float64)
 
 
