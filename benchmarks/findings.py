@@ -98,11 +98,13 @@ def planted(results):
 
 
 def precision(exact, reduced):
+    """How far each measure moves, in half-widths of its interval."""
     exact, reduced = by_language(exact), by_language(reduced)
-    table("Move over half-width", *(f"`{name}`" for name in MEASURES))
-    for tag, r in reduced.items():
-        e = exact[tag]
-        row(f"`{tag}`", *(f"{abs(r[m] - e[m]) / (e[f'{m}_high'] - e[m]):.3f}" for m in MEASURES))
+    table("Measure", "Median move", "Largest", "Languages over 0.2")
+    for m in MEASURES:
+        moves = {t: abs(reduced[t][m] - e[m]) / (e[f"{m}_high"] - e[m]) for t, e in exact.items()}
+        over = ", ".join(tag for tag, move in moves.items() if move > 0.2) or "none"
+        row(f"`{m}`", *(f"{x:.2f}" for x in np.quantile([*moves.values()], [0.5, 1])), over)
 
 
 def dimensions(results):

@@ -18,6 +18,7 @@ sys.path.append(str(ROOT / "tests"))
 from tiny import build_model
 
 STORE = 100_000_000
+STAGES = ("prepare", "embed", "sweep")
 
 
 def watched(*arguments, **environment):
@@ -44,14 +45,16 @@ def measure(name, corpus, out, *options, **environment):
     sampled = sum(results.words["sampled"].to_pylist())
     grouped = sum(file.stat().st_size for file in Path(out).glob("*/group/*")) / 1e9
     rows = f"{results.occurrences['cluster'].drop_null().length():,} of {sampled:,}"
-    row(name, f"{seconds:.0f} s", *(f"{gb:.2f} GB" for gb in (driver, largest, grouped)), rows)
+    stages = (results.run["timings"][stage] for stage in STAGES)
+    times = (f"{each:.0f} s" for each in (seconds, *stages))
+    row(name, *times, *(f"{gb:.2f} GB" for gb in (driver, largest, grouped)), rows)
     return results
 
 
 with tempfile.TemporaryDirectory() as folder:
     words = {word.strip(".,?!") for line in lines("ud/en.txt.gz") for word in line.split()}
     model = ["--model", build_model(f"{folder}/model", sorted(words), layers=1, width=384)]
-    table("Run", "Time", "Driver", "Largest process", "Vectors", "Rows kept")
+    table("Run", "Time", *STAGES, "Driver", "Largest process", "Vectors", "Rows kept")
     for count in (100_000, 1_000_000):
         (corpus := Path(folder, str(count))).mkdir()
         write_corpus(corpus / "en.txt", count)
