@@ -13,7 +13,7 @@ import equiplex as eq
 from tiny import DEMO, build_model
 
 ROOT = Path(__file__).parent.parent
-DATA = ROOT.parent / "shared" / "data"
+DATA = Path(os.environ.get("EQUIPLEX_DATA", ROOT.parent / "shared" / "data"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
