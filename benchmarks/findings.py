@@ -43,7 +43,7 @@ def languages(results):
 def spreads(results):
     verdicts = ("different", "equivalent", "undecided")
     table("Measure", "Mean", "Spread (95%)", *map(str.capitalize, verdicts), "Smallest margin")
-    for r in results.spreads.to_pylist():
+    for r in results.spreads.filter(results.spreads["spread"].is_valid()).to_pylist():
         spread = f"{r['spread']:.3f} ({r['spread_low']:.3f} to {r['spread_high']:.3f})"
         margin = f"{r['smallest_margin'] / r['mean']:.0%}"
         row(f"`{r['measure']}`", f"{r['mean']:.3g}", spread, *(r[v] for v in verdicts), margin)
@@ -86,6 +86,8 @@ def radii(results):
     for name, scale in column.items():
         deviations = (f"{np.std(x, ddof=1):.3f}" for x in (radius, radius - np.log(scale)))
         row(f"`{name}`", f"{spearmanr(radius, scale).statistic:.2f}", *deviations)
+    errors = results.languages["peak_radius_stderr"].to_numpy() / np.exp(radius)
+    print(f"\nThe standard error of log radius is {np.sqrt(np.mean(errors**2)):.3f}.")
 
 
 def planted(results):
@@ -163,12 +165,12 @@ if __name__ == "__main__":
     for show in (languages, spreads, confounds, radii):
         show(ntrex)
     precision(ntrex, load("ntrex-bfloat16"))
-    for name in ("ud", "ntrex-minilm"):
+    for name in ("ud", "ntrex-minilm", "pud-icu", "pud-lemmas"):
         spreads(load(name))
     persistence_of(
         ("ntrex", "ud"),
-        ("ntrex", "ntrex-minilm"),
         ("ntrex", "pud-icu"),
+        ("ntrex", "ntrex-minilm"),
         ("pud-icu", "pud-words"),
         ("pud-icu", "pud-lemmas"),
     )
