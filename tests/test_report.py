@@ -275,7 +275,7 @@ def test_explorer_shows_a_words_sentences_by_cluster(show, baseline):
     page = show(page_of(baseline))
     page.select_option("#word-language", "en")
     page.fill("#word-filter", "the")
-    rows = baseline.read("occurrences", [("language", "=", "en"), ("word", "=", "the")]).to_pylist()
+    rows = [row for row in baseline.read("occurrences", "en").to_pylist() if row["word"] == "the"]
     for label in {row["cluster"] for row in rows}:
         title = "Noise" if label == -1 else f"Cluster {label} "
         shown = texts(page, f"#word div:has(h4:has-text('{title}')) .sentence")

@@ -3,6 +3,8 @@ import math
 import os
 import random
 import shutil
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -152,6 +154,13 @@ def test_results_open_without_the_work_folder(corpus, small, baseline, tmp_path)
     eq.run(corpus, out=tmp_path, **small)
     shutil.rmtree(tmp_path / "equiplex-work")
     assert_same_tables(eq.load(tmp_path), baseline)
+
+
+def test_a_program_that_only_loads_results_exits_cleanly(baseline):
+    """With pq.read_table on a Python file, a quarter of these abort while the machine is busy."""
+    line = [sys.executable, "-c", "import equiplex, sys; equiplex.load(sys.argv[1])", baseline.path]
+    programs = [subprocess.Popen(line) for _ in range(24)]
+    assert {program.wait(120) for program in programs} == {0}
 
 
 def test_tables_follow_the_published_schemas_and_hold_no_nan(baseline):

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import fsspec
 import pyarrow as pa
+import pyarrow.parquet as pq
 import xxhash
 from fsspec.implementations.local import LocalFileSystem
 
@@ -129,6 +130,12 @@ def write_table(url: str, table: pa.Table) -> None:
 def read_table(url: str) -> pa.Table:
     with open_file(url) as stream:
         return pa.ipc.open_file(stream).read_all()
+
+
+def open_parquet(stream: IO[bytes]) -> pq.ParquetFile:
+    """Read it with ``use_threads=False``: an Arrow thread that still holds a Python file when the
+    interpreter exits aborts the process. ``pq.read_table`` always uses such threads."""
+    return pq.ParquetFile(stream, pre_buffer=False)
 
 
 def write_facts(url: str, facts: Any) -> None:

@@ -9,4 +9,4 @@ from equiplex.results.folder import Results
 
 def by_language(results: Results) -> Iterator[pa.Table]:
     for tag in results.languages["language"].to_pylist():
-        yield results.read("occurrences", [("language", "=", tag)])
+        yield results.read("occurrences", tag)

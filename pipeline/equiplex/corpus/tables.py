@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from equiplex import storage
 from equiplex.corpus.text import File, clean, read_lines
@@ -63,10 +62,11 @@ def _plain(name: str) -> str:
 def _parquet(file: File, roles: Roles) -> Rows:
     try:
         with storage.open_file(file.url) as stream:
-            table = pq.ParquetFile(stream)
+            table = storage.open_parquet(stream)
             header = table.schema_arrow.names
             names = {role: header[i] for role, i in find_columns(header, roles, file.name).items()}
-            batches = table.iter_batches(4096, columns=list(dict.fromkeys(names.values())))
+            columns = list(dict.fromkeys(names.values()))
+            batches = table.iter_batches(4096, columns=columns, use_threads=False)
             for number, row in enumerate((r for b in batches for r in b.to_pylist()), start=1):
                 yield number, {role: row[name] for role, name in names.items()}
     except (pa.ArrowException, OSError, UnicodeError) as error:

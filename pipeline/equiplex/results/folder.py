@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from equiplex import storage
@@ -48,17 +49,31 @@ class Results:
     def __repr__(self) -> str:
         return f"<equiplex results of {len(self.languages)} languages in {self.path}>"
 
-    def read(self, name: str, filters: Any = None) -> pa.Table:
-        """A table from its file, perhaps only the rows that pass Parquet ``filters``."""
+    def read(self, name: str, language: str | None = None) -> pa.Table:
+        """A table from its file, perhaps only the rows of one language."""
         file = f"{self.path}/{name}.parquet"
         try:
             with storage.open_file(file) as stream:
-                table = pq.read_table(stream, filters=filters)
+                table = _read_rows(storage.open_parquet(stream), language)
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"cannot read {file}: {first_line(error)}") from error
         if (table.schema.metadata or {}).get(_RUN_KEY) != self.run["run_id"].encode():
             raise InputError(f"{file} is not from the same run as {RUN}; load or run it again")
         return table.replace_schema_metadata()
+
+
+def _read_rows(parquet: pq.ParquetFile, language: str | None) -> pa.Table:
+    if language is None:
+        return parquet.read(use_threads=False)
+    column = parquet.schema.names.index("language")
+    groups = [
+        index
+        for index in range(parquet.num_row_groups)
+        if not (span := parquet.metadata.row_group(index).column(column).statistics)
+        or span.min <= language <= span.max
+    ]
+    table = parquet.read_row_groups(groups, use_threads=False)
+    return table.filter(pc.equal(table["language"], language))
 
 
 def load(path: storage.Location) -> Results:

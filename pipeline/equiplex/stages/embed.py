@@ -76,6 +76,7 @@ def encoder_for(reading: Reading, device: str | None) -> "Encoder":
     """A process keeps its latest model loaded."""
     from equiplex.encoders.encoder import Encoder
 
+    encoder_for.cache_clear()  # the last model must go before the next needs its memory
     return Encoder(reading.checkpoint, reading.layers, reading.precision, reading.pooling, device)
 
 
