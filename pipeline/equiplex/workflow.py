@@ -63,7 +63,7 @@ def work_through(
         executor.require_shared(work, *shared_inputs([language.plan for language in languages]))
         if study.engine == "cuml":
             list(executor.on_device(require_engine, [study.engine]))
-        flow = _Flow(study, work, executor, progress, clock)
+        flow = _Flow(study, work, executor, progress, clock, last=languages[-1])
         progress.expect("prepare", len(languages))
         try:
             executor.each(flow.isolated(flow.prepare, "prepare"), languages)
@@ -81,6 +81,7 @@ class _Flow:
     executor: Executor
     progress: Progress
     clock: Stopwatch
+    last: Language
 
     def prepare(self, language: Language) -> None:
         plan = language.plan
@@ -96,6 +97,8 @@ class _Flow:
         with self.clock("embed"):
             for done in executor.on_device(embed, language.to_embed):
                 self.progress.advance("embed", done.size)
+        if language is self.last:
+            encoder_for.cache_clear()  # leaves the memory to the vectors of a whole corpus
         with self.clock("sweep"):
             if language.to_group:
                 executor.call_with_dask(group, language.to_group)

@@ -72,4 +72,4 @@ def estimate(distances: Array, discard: float, method: str = "fit") -> TwoNN:
     weights = np.cumsum(y[::-1])[::-1] / (n - np.arange(kept))
     stderr = dimension * float(np.linalg.norm(weights) / (y @ y))
     reach = float(ndtri(0.975)) * stderr
-    return TwoNN(dimension, stderr, (dimension - reach, dimension + reach), n, ties)
+    return TwoNN(dimension, stderr, (max(dimension - reach, 0.0), dimension + reach), n, ties)
