@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import sys
 import tempfile
 from itertools import combinations
@@ -11,10 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 import equiplex as eq
-from common import DATA, ROOT, row, table
+from common import DATA, ROOT, lines, row, table
 from equiplex.analysis.compare import analyse
 from equiplex.corpus.sources import find_sources
 from equiplex.measures.batches import batched_dimension
+from equiplex.measures.intervals import Estimate
+from equiplex.measures.polysemy import Frame, Moments
 from equiplex.measures.spaces import Space
 from equiplex.results.schemas import MEASURES
 from equiplex.study import Study
@@ -34,7 +37,10 @@ def simulate():
     rng = np.random.default_rng(0)
 
     def language(words):
-        found = estimates(simulated_words(rng, words, width=32, gap=0.5), seed=rng.integers(2**32))
+        groups = simulated_words(rng, words, width=32, gap=0.5)
+        found, tokens = estimates(groups, seed=rng.integers(2**32)), np.concatenate(groups)
+        frame = Frame.of(Moments(len(tokens), tokens.mean(0), np.cov(tokens.T) * len(tokens)))
+        found["polysemy"] = Estimate.of_mean([frame.polysemy(X) for X in groups])
         return {k: v for name, each in found.items() for k, v in each.columns(name).items()}
 
     def sentences():
@@ -44,7 +50,7 @@ def simulate():
 
     table("Simulated measure", "Covers its mean at this size", "Covers its limit", "Bias")
     rows, limit = [language(150) for _ in range(RUNS)], language(10_000)
-    for name in ("peak_entropy", "scaled_peak", "null_peak", "excess", "peak_radius"):
+    for name in ("peak_entropy", "scaled_peak", "null_peak", "excess", "peak_radius", "polysemy"):
         mean = np.mean([r[name] for r in rows])
         row(
             name,
@@ -86,6 +92,19 @@ def disjoint_samples(folder):
     print(f"In one run of all {SAMPLES}: {'some' if alarm(rows) else 'none'}.")
 
 
-simulate()
-with tempfile.TemporaryDirectory() as scratch:
-    disjoint_samples(scratch)
+def reference_size():
+    """The same occurrences, with few and with many sentences standing for the language."""
+    texts = random.Random(0).sample(lines("ud/en.txt.gz"), 3000)
+    found = (re.finditer(r"[^\W\d]+", text) for text in texts[:1000])
+    spans = [(m[0].lower(), i, *m.span()) for i, matches in enumerate(found) for m in matches]
+    table("Reference sentences", "Mean polysemy", "Standard error")
+    for count in (1000, 3000):
+        mean = Estimate.of_mean(eq.measure_words(texts[:count], spans)["polysemy"].drop_null())
+        row(f"{count:,}", f"{mean.value:.4f}", f"{mean.stderr:.3f}")
+
+
+if __name__ == "__main__":
+    simulate()
+    reference_size()
+    with tempfile.TemporaryDirectory() as scratch:
+        disjoint_samples(scratch)
