@@ -30,7 +30,7 @@ def places(language):
 
 
 def rises(language):
-    """For each score, the mean rise over the pairs, and the number of pairs in which it rises."""
+    """(scores, pairs): how much each score rises from a word to its pseudoword."""
     rng, found, sentences, occurrences = random.Random(0), places(language), [], []
     forms = rng.sample(sorted(found), 2 * PAIRS)
     for pair, (form, other) in enumerate(zip(forms[::2], forms[1::2], strict=True)):

@@ -21,6 +21,12 @@ from equiplex.encoders.linear import Linear
 
 LAYER = 10
 OTHERS = {"BERT": "google-bert/bert-base-uncased", "GPT-2": "openai-community/gpt2"}
+BASE_SHAPE = {
+    "num_attention_heads": 12,
+    "intermediate_size": 3072,
+    "max_position_embeddings": 512,
+    "initializer_range": 0.02,
+}
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 PEERS = ROOT / ".venv-peers" / "bin" / "python"
 
@@ -104,8 +110,7 @@ def main():
 
         texts = [line for f in sorted(DEMO.glob("*.txt")) for line in f.read_text().splitlines()]
         with tempfile.TemporaryDirectory() as folder:
-            words = "".join(f"{text} " for text in texts).split()
-            build_model(folder, words, layers=12, width=768, heads=12, widening=4)
+            build_model(folder, " ".join(texts).split(), layers=12, width=768, **BASE_SHAPE)
             rate = compare("random model", folder, LAYER, (texts * 13)[:count], thorough=True)
     else:
         rate = compare("XLM-R words", MODEL, LAYER, mixed_sentences(count), thorough=True)

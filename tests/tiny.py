@@ -8,8 +8,8 @@ import equiplex
 DEMO = Path(equiplex.__file__).with_name("demo")
 
 
-def build_model(folder, words=(), layers=4, width=32, heads=2, widening=2):
-    """A cased BERT whose pieces are ``words`` and the demo's characters."""
+def build_model(folder, words=(), layers=4, width=32, **config):
+    """A cased BERT whose pieces are ``words`` and the demo's characters; see BertConfig."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
@@ -19,14 +19,14 @@ def build_model(folder, words=(), layers=4, width=32, heads=2, widening=2):
     vocabulary = {piece: i for i, piece in enumerate(dict.fromkeys([*pieces, *words]))}
     BertTokenizer(vocab=vocabulary, do_lower_case=False).save_pretrained(folder)
     torch.manual_seed(0)
-    config = BertConfig(
-        vocab_size=len(vocabulary),
-        hidden_size=width,
-        num_hidden_layers=layers,
-        num_attention_heads=heads,
-        intermediate_size=widening * width,
-        max_position_embeddings=128 if width < 768 else 512,
-        initializer_range=0.2 if width < 768 else 0.02,
-    )
-    BertModel(config).save_pretrained(folder)
+    small = {
+        "vocab_size": len(vocabulary),
+        "hidden_size": width,
+        "num_hidden_layers": layers,
+        "num_attention_heads": 2,
+        "intermediate_size": 2 * width,
+        "max_position_embeddings": 128,
+        "initializer_range": 0.2,
+    }
+    BertModel(BertConfig(**small | config)).save_pretrained(folder)
     return folder

@@ -74,7 +74,8 @@ class Stream:
         return file
 
     def _sentences(self, study: Study) -> Iterator[dict[str, Any]]:
-        documents = [row["text"].strip() for row in _text_rows(self.documents)]
+        listed = _text_rows(self.documents) if self.documents else []
+        documents = [row["text"].strip() for row in listed]
         columns: dict[str, int] = {}
         for number, row in enumerate(_text_rows(self.file) if self.file else self._rows(), start=1):
             columns = columns or find_columns(row, column_roles(study), self.name)
@@ -163,12 +164,10 @@ def _by_config(dataset: str, prefix: str, wanted: Sequence[str]) -> dict[str, St
     return found
 
 
-def _text_rows(url: str | None) -> Any:
+def _text_rows(url: str) -> Any:
     """These files are small, and `datasets` cannot stream plain text over HTTP."""
     import datasets
 
-    if url is None:
-        return []
     with tempfile.TemporaryDirectory() as scratch:  # the caller keeps what it takes
         return datasets.load_dataset("text", data_files=url, cache_dir=scratch)["train"].to_list()
 

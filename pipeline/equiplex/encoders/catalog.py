@@ -55,9 +55,9 @@ class Checkpoint:
             folder = _snapshot(self.name, self.revision, _TOKENIZER_FILES, "tok*.json", "vocab.*")
             if weights and not _weights(folder):
                 print(f"Downloading {self.name}; later runs use the copy.", file=sys.stderr)
-            for pattern in _WEIGHT_FILES:
-                if weights and not _weights(folder):
-                    _snapshot(self.name, self.revision, [pattern], pattern)
+                for pattern in _WEIGHT_FILES:
+                    if _weights(_snapshot(self.name, self.revision, [pattern], pattern)):
+                        break
         if weights:
             _check_weights(folder)
         return folder
