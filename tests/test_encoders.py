@@ -13,6 +13,7 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import save
 
 import equiplex as eq
 from conftest import need
@@ -20,11 +21,11 @@ from equiplex.encoders import devices
 from equiplex.encoders.attention import AllAtOnce
 from equiplex.encoders.boundaries import default_tokens
 from equiplex.encoders.catalog import find_checkpoint
-from equiplex.encoders.networks import Unpadded
 from equiplex.encoders.static import mean_vectors
 from equiplex.encoders.tokenizer import Tokenizer
+from equiplex.encoders.unpadded import Unpadded
 from equiplex.study import DEFAULT_MODEL
-from tiny import DEMO, build_model
+from tiny import DEMO, build_model, invented_text
 
 SENTENCES = ["The bank of the river.", "Go", "A bank lends money to people who need it.", "No way!"]
 SPANS = [(0, 4, 8), (2, 2, 6), (1, 0, 2), (2, 13, 21)]
@@ -110,6 +111,78 @@ def test_each_architecture_equals_plain_transformers(kind, fast, layer, model, t
         assert error(halved.embed_words(SENTENCES, SPANS), expected) < 0.1
 
 
+@pytest.mark.parametrize("form", ["head", "shards", "half", "pickle", "old pickle"])
+def test_the_fast_path_reads_weights_however_they_were_saved(model, tmp_path, form):
+    folder = shutil.copytree(model, tmp_path / "model", ignore=lambda *_: ["model.safetensors"])
+    network = transformers.BertForMaskedLM.from_pretrained(model)
+    if "pickle" in form:
+        renamed = {
+            name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): tensor
+            for name, tensor in network.state_dict().items()
+        }
+        zipped = {"_use_new_zipfile_serialization": form == "pickle"}
+        torch.save(renamed, folder / "pytorch_model.bin", **zipped)
+    else:
+        network = network.half() if form == "half" else network
+        network.save_pretrained(folder, max_shard_size="40KB" if form == "shards" else "1GB")
+        (folder / "model.fp8.safetensors").write_bytes(save({"bert.pooler.x": torch.ones(1)}))
+    encoder = eq.load_encoder(folder, layer=3)
+    assert isinstance(encoder.model.network, Unpadded)
+    tolerance = 0.02 if form == "half" else 1e-4
+    assert error(encoder.embed_words(SENTENCES, SPANS), plain_words(model, 3)) < tolerance
+
+
+def test_a_model_that_was_used_before_loads_without_transformers(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    script = (
+        "import sys, equiplex as eq;"
+        "print(eq.load_encoder(sys.argv[1]).embed_sentences(['A bank']).tolist());"
+        "print('transformers' in sys.modules)"
+    )
+
+    def output():
+        return subprocess.check_output([sys.executable, "-c", script, model], text=True).split("\n")
+
+    first, second = output(), output()
+    (copy,) = tmp_path.glob("equiplex/tokenizer-*")
+    copy.write_bytes(copy.read_bytes().replace(b'\\"A\\"', b'\\"Z\\"'))
+    after_damage = output()
+    assert first[0] == second[0] == after_damage[0]
+    assert (first[1], second[1], after_damage[1]) == ("True", "False", "True")
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, GPT2, "sentence-transformers/all-MiniLM-L6-v2"])
+def test_the_kept_tokenizer_cuts_as_transformers_does(name):
+    sentences = [line for file in DEMO.glob("*.txt") for line in file.read_text().splitlines()]
+    sentences += ["  two  spaces ", "......", "a\tb", "ﬁ ½ 　"]
+    checkpoint = find_checkpoint(downloaded(name))
+    plain = transformers.AutoTokenizer.from_pretrained(checkpoint.folder())
+    ours = [pieces.ids for pieces in Tokenizer(checkpoint).cut(sentences)]
+    assert ours == plain(sentences, add_special_tokens=False).input_ids
+
+
+@pytest.mark.parametrize("cores", [1, 2, 6])
+def test_many_batches_give_the_vectors_and_moments_of_single_sentences(model, tiny, cores):
+    sentences = invented_text(500)
+    spans = np.array([(index, 0, 3) for index in range(0, 500, 3)])
+    pooled, reference = np.arange(500) % 50 == 0, np.arange(500) % 4 == 1
+    mixes, before = {"mix": ((3, 1.0), (1, -0.5))}, torch.get_num_threads()
+    torch.set_num_threads(cores)
+    try:
+        found = tiny.embed(sentences, spans, mixes, pooled=pooled, reference={"mix": reference})
+        assert torch.get_num_threads() == cores
+    finally:
+        torch.set_num_threads(before)
+    high, low = ([states for _, states in plain(model, layer, sentences)] for layer in (3, 1))
+    mixed = [a - b / 2 for a, b in zip(high, low, strict=True)]
+    assert error(found.words["mix"], np.array([m[1:4].mean(0) for m in mixed[::3]])) < 1e-4
+    assert error(found.sentences, np.array([states.mean(0) for states in high[::50]])) < 1e-4
+    tokens, moments = np.concatenate([m[1:-1] for m in mixed[1::4]]), found.moments["mix"]
+    assert moments.count == len(tokens)
+    assert error(moments.mean, tokens.mean(0)) < 1e-4
+    assert error(moments.scatter, np.cov(tokens.T) * (len(tokens) - 1)) < 1e-4
+
+
 def test_sentence_vectors_equal_sentence_transformers():
     from sentence_transformers import SentenceTransformer
 
@@ -117,7 +190,8 @@ def test_sentence_vectors_equal_sentence_transformers():
     ours = eq.load_encoder(name, layer=6).embed_sentences(SENTENCES)
     ours /= np.linalg.norm(ours, axis=1, keepdims=True)
     folder = str(find_checkpoint(name).folder())
-    assert error(ours, SentenceTransformer(folder, device="cpu").encode(SENTENCES)) < 1e-4
+    theirs = SentenceTransformer(folder, device="cpu").encode(SENTENCES, normalize_embeddings=True)
+    assert error(ours, theirs) < 1e-4
 
 
 def test_gpt2_gives_each_sentence_of_a_mixed_batch_its_vector_alone():
@@ -187,7 +261,7 @@ def test_two_words_that_would_share_a_piece_get_one_each(xlmr):
 )
 def test_only_pieces_with_letters_of_two_words_are_cut_again(name, words, pieces, tmp_path):
     model = build_model(tmp_path, ["cannot", "can", "not", "##not"]) if name == "tiny" else name
-    tokenizer = Tokenizer(find_checkpoint(downloaded(model)).folder())
+    tokenizer = Tokenizer(find_checkpoint(downloaded(model)))
     bounds = list(pairwise(accumulate(map(len, words.split("|")), initial=0)))
     (cut,) = tokenizer.cut_at_words([words.replace("|", "")], [bounds])
     assert [tokenizer.backend.id_to_token(piece) for piece in cut.ids] == pieces.split()
@@ -231,7 +305,7 @@ def test_decomposed_text_gives_the_same_vectors(xlmr, before, word):
 
 @pytest.mark.parametrize("name", [DEFAULT_MODEL, GPT2, "tiny"])
 def test_control_tokens_in_the_text_are_text(name, model):
-    tokenizer = Tokenizer(find_checkpoint(model if name == "tiny" else downloaded(name)).folder())
+    tokenizer = Tokenizer(find_checkpoint(model if name == "tiny" else downloaded(name)))
     (pieces,) = tokenizer.cut(["a [SEP] <mask> b</s> <s><unk> <|endoftext|> [UNK] <pad>"])
     assert tokenizer.controls.isdisjoint(pieces.ids)
 
@@ -267,14 +341,14 @@ def test_running_out_of_memory_shrinks_the_batch(model, tiny):
     encoder = eq.load_encoder(model)
     forward = encoder.model.forward
 
-    def scarce(windows, layers):
+    def scarce(windows, *rest):
         if sum(map(len, windows)) > 40:
             raise torch.OutOfMemoryError
-        return forward(windows, layers)
+        return forward(windows, *rest)
 
     encoder.model.forward = scarce
     assert error(encoder.embed_words(SENTENCES, SPANS), tiny.embed_words(SENTENCES, SPANS)) < 1e-5
-    assert encoder.batch_tokens <= 40
+    assert encoder.gatherer.batch_tokens <= 40
 
 
 @pytest.mark.parametrize("span", [(9, 0, 1), (-1, 0, 1), (1, 0, 3), (0, 2, 2), (0, 0.5, 1), (0, 1)])

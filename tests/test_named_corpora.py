@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from equiplex.cache import cache_folder
 from equiplex.corpus.sources import find_sources
-from equiplex.corpus.streams import cache_folder
 from equiplex.corpus.text import clean
 from equiplex.study import make_study
 from test_corpus import read, texts, write

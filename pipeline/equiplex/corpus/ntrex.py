@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import fsspec
 
 from equiplex import storage
+from equiplex.cache import cache_folder
 from equiplex.corpus import languages
 from equiplex.corpus.files import Files
-from equiplex.corpus.streams import cache_folder
 from equiplex.corpus.text import File, Record
 from equiplex.errors import InputError, first_line
 from equiplex.study import Study

@@ -1,6 +1,5 @@
 """Data sets streamed through `datasets`. The sentences taken are cached on each machine."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from equiplex import storage
+from equiplex.cache import cache_folder
 from equiplex.corpus.columns import Row, corpus_columns, row_passages, wide_roles
 from equiplex.corpus.passages import HEAD, Passage, to_records
 from equiplex.corpus.tables import named_rows
@@ -98,13 +98,6 @@ def dataset_rows(dataset: str, config: str | None, study: Study) -> Iterator[Row
         rows = rows.reshard().shuffle(study.seed, buffer_size=_SHUFFLED_ARTICLES)
     choose = partial(corpus_columns, study=study, where=dataset)
     return named_rows(enumerate(rows, start=1), choose)
-
-
-def cache_folder() -> str:
-    """With forward slashes on Windows too, as `storage` takes paths."""
-    return (
-        Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "equiplex"
-    ).as_posix()
 
 
 def cache_file(dataset: str, *parts: Any) -> str:

@@ -1,6 +1,6 @@
 """Word and sentence vectors from one forward pass."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from equiplex.encoders.boundaries import Tokens, default_tokens
 from equiplex.encoders.catalog import Checkpoint, Mix, find_checkpoint, mean_of
 from equiplex.encoders.devices import best_device
+from equiplex.encoders.gathering import Gatherer, Mean, Spread
 from equiplex.encoders.models import Elmo, Model, Transformer
 from equiplex.encoders.pieces import Indices, Layout, Picks
 from equiplex.encoders.spans import checked_sentences, checked_spans
@@ -22,8 +23,6 @@ from equiplex.numerics.moments import Moments
 from equiplex.study import Pooling, Precision
 
 Array = NDArray[Any]
-
-_CPU_TOKENS, _GPU_TOKENS = 1536, 32_768
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,7 @@ class Embedded:
     word_unknown: Array
     """The share of each span's pieces that the model does not know."""
     sentences: Array
+    """The vectors of those sentences that were to be pooled."""
     sentence_pieces: Array
     sentence_unknown: Array
     readings: Array
@@ -110,13 +110,13 @@ class Encoder:
         """``layers`` are averaged into a token's vector. Other mixes may reach to ``deepest``."""
         self.device = _usable_device(device)
         self.layers, self.pooling = layers, pooling
-        self.batch_tokens = _CPU_TOKENS if self.device == "cpu" else _GPU_TOKENS
         deepest = max(*layers, deepest)
         self.model: Model = (
             Elmo(checkpoint, precision, self.device)
             if checkpoint.is_elmo
             else Transformer(checkpoint, deepest, precision, self.device)
         )
+        self.gatherer = Gatherer(self.model, self.device)
 
     def embed_words(
         self, sentences: Iterable[str], spans: ArrayLike | Iterable[Sequence[int]]
@@ -142,7 +142,8 @@ class Encoder:
         rows = checked_spans(texts, spans)
         used, rows[:, 0] = np.unique(rows[:, 0], return_inverse=True)
         texts, mixes = [texts[index] for index in used], {"plain": mean_of(self.layers)}
-        return self.embed(texts, rows, mixes, whole_words=True).words["plain"]
+        pooled = np.zeros(len(texts), bool)
+        return self.embed(texts, rows, mixes, pooled=pooled, whole_words=True).words["plain"]
 
     def embed_sentences(self, sentences: Iterable[str]) -> Array:
         """A vector for each sentence, pooled over all of its tokens, control tokens included.
@@ -159,13 +160,13 @@ class Encoder:
         """
         return self.embed(checked_sentences(sentences), np.zeros((0, 3), np.int64), {}).sentences
 
-    @torch.inference_mode()
     def embed(
         self,
         sentences: Sequence[str],
         spans: Indices,
         mixes: Mapping[str, Mix],
         *,
+        pooled: Array | None = None,
         reference: Mapping[str, Array] | None = None,
         tokens: Tokens | None = None,
         whole_words: bool = False,
@@ -173,8 +174,9 @@ class Encoder:
         """Everything that one pass gives.
 
         Each span gets a vector in each of the named ``mixes``. For some of them, ``reference``
-        marks the sentences whose pieces are counted in the moments. ``tokens`` are the words and
-        marks of each sentence; by default ICU's, cut further at the ends of the spans.
+        marks the sentences whose pieces are counted in the moments. ``pooled`` marks those that
+        get a vector of their own; by default all do. ``tokens`` are the words and marks of each
+        sentence; by default ICU's, cut further at the ends of the spans.
 
         ``whole_words`` makes each word's vector hold that word alone: no piece then straddles two
         words, and a decoder that has no start token is given one. Both change what the model
@@ -187,85 +189,26 @@ class Encoder:
         cut = self.model.cut(sentences, tokens if reads_words else None)
         added = self.model.added_start if whole_words else []
         layout = Layout(cut, added + self.model.prefix, self.model.suffix, self.model.window)
-        picks, width = layout.words(spans), self.model.width
-        words = {name: _Mean(picks, len(spans), width, self.device) for name in mixes}
-        pooled = _Mean(layout.sentences(self.pooling, len(added)), len(cut), width, self.device)
-        counted, moments = {}, {}
-        for name, marked in (reference or {}).items():
-            counted[name] = np.zeros(layout.offsets[-1], bool)
-            counted[name][layout.pieces.positions] = marked[layout.pieces.rows]
-            moments[name] = Moments.merged([], width)
-        layers = sorted({*self.layers, *(layer for mix in mixes.values() for layer, _ in mix)})
-        for start, stop, states in self._batches(layout, layers):
-            pooled.add(_mixed(states, mean_of(self.layers)), start, stop)
-            for name, mix in mixes.items():
-                vectors = _mixed(states, mix)
-                words[name].add(vectors, start, stop)
-                if name in counted:
-                    part = _moments(vectors[torch.from_numpy(counted[name][start:stop])])
-                    moments[name] = Moments.merged([moments[name], part], width)
+        pooled = np.ones(len(cut), bool) if pooled is None else pooled
+        picks, own = layout.words(spans), mean_of(self.layers)
+        pooling = layout.sentences(self.pooling, len(added)).of_rows(pooled)
+        means = [Mean(own, pooling, int(pooled.sum()))]
+        means += [Mean(mix, picks, len(spans)) for mix in mixes.values()]
+        spreads = {
+            name: Spread(mixes[name], layout.pieces.of_rows(marked).positions)
+            for name, marked in (reference or {}).items()
+        }
+        (of_sentences, *of_words), moments = self.gatherer(layout, means, [*spreads.values()])
         return Embedded(
-            words={name: mean.result() for name, mean in words.items()},
+            words=dict(zip(mixes, of_words, strict=True)),
             pieces=picks.counts(len(spans)),
             word_unknown=_unknown_share(layout, picks, len(spans)),
-            sentences=pooled.result(),
+            sentences=of_sentences,
             sentence_pieces=layout.pieces.counts(len(cut)),
             sentence_unknown=_unknown_share(layout, layout.pieces, len(cut)),
             readings=np.array([xxhash.xxh3_64_intdigest(repr(p.ids).encode()) for p in cut], "u8"),
-            moments=moments,
+            moments=dict(zip(spreads, moments, strict=True)),
         )
-
-    def _batches(
-        self, layout: Layout, layers: list[int]
-    ) -> Iterator[tuple[int, int, dict[int, torch.Tensor]]]:
-        """Each batch's range of positions and its states. Lack of memory halves the batches."""
-        first, offsets = 0, layout.offsets
-        while first < len(layout.windows):
-            fitting = np.searchsorted(offsets, offsets[first] + self.batch_tokens, side="right") - 1
-            last = max(first + 1, int(fitting))
-            try:
-                states = self.model.forward(layout.windows[first:last], layers)
-            except torch.OutOfMemoryError:
-                if last == first + 1:
-                    raise
-                self.batch_tokens = int(offsets[last] - offsets[first]) // 2
-                continue
-            yield offsets[first], offsets[last], dict(zip(layers, states, strict=True))
-            first = last
-
-
-class _Mean:
-    """Averages of picked token vectors, gathered batch by batch."""
-
-    def __init__(self, picks: Picks, rows: int, width: int, device: str) -> None:
-        order = np.argsort(picks.positions, kind="stable")[: None if rows else 0]
-        self.picks = Picks(picks.rows[order], picks.positions[order])
-        self.sums = torch.zeros(rows, width, device=device)
-
-    def add(self, vectors: torch.Tensor, start: int, stop: int) -> None:
-        here = slice(*np.searchsorted(self.picks.positions, [start, stop]))
-        rows, positions = (
-            torch.from_numpy(part).to(vectors.device)
-            for part in (self.picks.rows[here], self.picks.positions[here] - start)
-        )
-        self.sums.index_add_(0, rows, vectors[positions])
-
-    def result(self) -> Array:
-        means: Array = self.sums.cpu().numpy()
-        means /= self.picks.counts(len(means))[:, None]
-        if not np.isfinite(means).all():
-            raise InputError("the model gave NaN or infinity, so its weights are damaged")
-        return means
-
-
-def _mixed(states: Mapping[int, torch.Tensor], mix: Mix) -> torch.Tensor:
-    return torch.stack([states[layer] * weight for layer, weight in mix]).sum(0)
-
-
-def _moments(vectors: torch.Tensor) -> Moments:
-    mean = vectors.sum(0) / max(len(vectors), 1)
-    centred = vectors - mean
-    return Moments(len(vectors), mean.cpu().numpy(), (centred.T @ centred).cpu().numpy())
 
 
 def _unknown_share(layout: Layout, picks: Picks, rows: int) -> Array:

@@ -1,8 +1,9 @@
 """Linear layers at the best rate that the device offers."""
 
-from typing import Literal
+from typing import Literal, cast
 
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 Activation = Literal["none", "tanh"]  # the two forms of GELU, as torch names them
@@ -30,8 +31,8 @@ class Linear:
 
     def __init__(
         self,
-        weight: torch.Tensor,
-        bias: torch.Tensor,
+        weight: Tensor,
+        bias: Tensor,
         *,
         dtype: torch.dtype,
         device: str,
@@ -45,13 +46,16 @@ class Linear:
         if self.packed:
             self.weight = _ONEDNN._reorder_linear_weight(self.weight, 1024)
 
-    def __call__(self, x: torch.Tensor) -> torch.Tensor:
-        x = x.to(self.dtype).to(self.held_in)
+    def __call__(self, x: Tensor, plus: Tensor | None = None) -> Tensor:
+        """``plus`` is float32, and is added to the result of a layer without GELU."""
+        x, weight, bias = x.to(self.dtype).to(self.held_in), self.weight, self.bias
+        if self.packed and plus is not None and self.dtype == torch.float32:
+            return cast(Tensor, _ONEDNN._linear_pointwise.binary(x, plus, weight, bias, "add"))
         if self.packed:
             fused = "gelu" if self.gelu else "none"
-            y: torch.Tensor = _ONEDNN._linear_pointwise(
-                x, self.weight, self.bias, fused, [], self.gelu or ""
-            )
-            return y.to(self.dtype)
-        y = functional.linear(x, self.weight, self.bias).to(self.dtype)
-        return functional.gelu(y, approximate=self.gelu) if self.gelu else y
+            y: Tensor = _ONEDNN._linear_pointwise(x, weight, bias, fused, [], self.gelu or "")
+            y = y.to(self.dtype)
+        else:
+            y = functional.linear(x, weight, bias).to(self.dtype)
+            y = functional.gelu(y, approximate=self.gelu) if self.gelu else y
+        return y if plus is None else y.float().add_(plus)

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from equiplex.cache import cache_folder
 from equiplex.errors import InputError, first_line
 
 _GENSIM_URL = "https://github.com/RaRe-Technologies/gensim-data/releases/download/{0}/{0}.gz"
@@ -104,8 +105,7 @@ def gensim_file(name: str) -> str:
     ).expanduser()
     if theirs.exists():
         return str(theirs)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
-    file = cache / "equiplex" / "vectors" / f"{name}.gz"
+    file = Path(cache_folder(), "vectors", f"{name}.gz")
     if not file.exists():
         try:
             _download_whole(_GENSIM_URL.format(name), file)

@@ -1,67 +1,76 @@
 """A Hugging Face tokenizer that reads every character as ordinary text."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from importlib.metadata import version
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
+import tokenizers
+
+from equiplex import storage
+from equiplex.cache import kept
 from equiplex.encoders.boundaries import Span, Tokens, edges_inside, runs, straddles
 from equiplex.encoders.catalog import Checkpoint
+from equiplex.encoders.loading import loading, quiet_transformers
 from equiplex.encoders.pieces import Pieces
-from equiplex.errors import InputError, first_line
+from equiplex.errors import InputError
 
 _WORD_STARTS = ("▁", "Ġ")  # how SentencePiece and byte-level vocabularies write a leading space
 
 
-@contextmanager
-def loading(what: str) -> Iterator[None]:
-    """Silence transformers, and turn whatever it raises into one line about ``what``."""
-    from transformers.utils import logging
-
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:
-        raise InputError(f"cannot load {what}: {first_line(error)}") from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
-
-
 @lru_cache(maxsize=1)
 def tokenizer_of(checkpoint: Checkpoint) -> "Tokenizer":
-    """A process keeps its latest tokenizer, since a large one takes seconds to load."""
-    return Tokenizer(checkpoint.folder(weights=False))
+    """A process keeps its latest tokenizer."""
+    return Tokenizer(checkpoint)
+
+
+def _describe(folder: Path) -> dict[str, Any]:
+    """The tokenizer as transformers builds it, which is not always as tokenizer.json has it."""
+    tokenizer = _from_transformers(folder)
+    controls = tokenizer.all_special_ids
+    if tokenizer.backend_tokenizer.get_vocab_size(with_added_tokens=False) <= len({*controls}) + 1:
+        raise InputError(f"{folder / 'tokenizer.json'} is missing: the model has no vocabulary")
+    try:
+        written = tokenizer.backend_tokenizer.to_str()
+    except Exception:  # a step that is written in Python, as RoFormer has, cannot be saved
+        written = None
+    names = "model_max_length unk_token unk_token_id bos_token_id eos_token_id mask_token_id"
+    facts = {name: getattr(tokenizer, name) for name in names.split()}
+    return facts | {"backend": written, "controls": controls}
+
+
+def _from_transformers(folder: Path) -> Any:
+    from transformers import AutoTokenizer
+
+    with quiet_transformers():
+        return AutoTokenizer.from_pretrained(folder)
 
 
 class Tokenizer:
     """Cuts text into a model's pieces. ``prefix`` and ``suffix`` are the ids put around them."""
 
-    def __init__(self, folder: Path) -> None:
-        from transformers import AutoTokenizer
-
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        folder = checkpoint.folder(weights=False)
+        # transformers takes seconds to build a large tokenizer, so the machine keeps a copy.
+        key = storage.key(checkpoint.revision, version("transformers"), version("tokenizers"))
         with loading(f"the tokenizer ({folder / 'tokenizer.json'})"):
-            tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-            self.backend = tokenizer.backend_tokenizer
+            facts = kept(f"tokenizer-{key}", partial(_describe, folder))
+            self.backend: Any = (
+                tokenizers.Tokenizer.from_str(facts["backend"])
+                if facts["backend"]
+                else _from_transformers(folder).backend_tokenizer
+            )
         self.backend.no_truncation()
         self.backend.no_padding()
         self.backend.encode_special_tokens = True
-        self.max_length = int(tokenizer.model_max_length)
-        self.controls = set(tokenizer.all_special_ids)
-        if self.backend.get_vocab_size(with_added_tokens=False) <= len(self.controls) + 1:
-            raise InputError(f"{folder / 'tokenizer.json'} is missing: the model has no vocabulary")
-        self.unknown, self.unknown_text = tokenizer.unk_token_id, tokenizer.unk_token
+        self.max_length, self.controls = int(facts["model_max_length"]), set(facts["controls"])
+        self.unknown, self.unknown_text = facts["unk_token_id"], facts["unk_token"]
         self.blanks = {self.backend.token_to_id(mark) for mark in _WORD_STARTS}
         self.continuation = getattr(self.backend.model, "continuing_subword_prefix", None) or ""
-        self.start, self.end = tokenizer.bos_token_id, tokenizer.eos_token_id
-        self.mask = tokenizer.mask_token_id
+        self.start, self.end = facts["bos_token_id"], facts["eos_token_id"]
+        self.mask = facts["mask_token_id"]
         sample = self.backend.encode("a")
         text = [index for index, source in enumerate(sample.sequence_ids) if source is not None]
         self.prefix, self.suffix = sample.ids[: text[0]], sample.ids[text[-1] + 1 :]

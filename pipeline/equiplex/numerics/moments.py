@@ -18,12 +18,12 @@ class Moments:
     @classmethod
     def merged(cls, parts: Iterable["Moments"], width: int) -> "Moments":
         """The moments of all the parts' vectors together."""
-        count, mean, scatter = 0, np.zeros(width), np.zeros((width, width))
+        counts, means, scatter = [], [], np.zeros((width, width))
         for part in parts:
-            if part.count:
-                step, share = part.mean - mean, part.count / (count + part.count)
-                scatter += part.scatter
-                if count:
-                    scatter += np.outer(step * (count * share), step)
-                count, mean = count + part.count, mean + step * share
-        return cls(count, mean, scatter)
+            counts.append(part.count)
+            means.append(part.mean)
+            scatter += part.scatter
+        centres = np.array(means, np.float64).reshape(-1, width)
+        mean = counts @ centres / max(sum(counts), 1)
+        steps = (centres - mean) * np.sqrt(counts)[:, None]
+        return cls(sum(counts), mean, scatter + np.einsum("pi,pj->ij", steps, steps))

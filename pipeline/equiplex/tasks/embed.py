@@ -111,6 +111,7 @@ class Embed(Task):
             shard["text"].to_pylist(),
             np.concatenate([spans, token_spans]),
             {"vector": mean_of(self.use.layers)} | mixes,
+            pooled=shard["dimension"].to_numpy(),
             reference=dict.fromkeys(mixes, shard["reference"].to_numpy()),
             tokens=shard["tokens"].to_pylist() if "tokens" in shard.column_names else None,
             whole_words=bool(self.use.mixes),
@@ -128,12 +129,12 @@ class Embed(Task):
             rows = [np.full_like(moments.mean, moments.count), moments.mean, moments.scatter]
             self.write(f"moments-{name}", matrix_table(np.vstack(rows).astype(np.float32)))
         sentences = {
-            "vector": to_column(found.sentences),
             "reading": found.readings,
             "pieces": found.sentence_pieces,
             "unknown": found.sentence_unknown,
         }
-        self.write("sentences", pa.table(sentences).filter(shard["dimension"]))
+        sampled = pa.table(sentences).filter(shard["dimension"])
+        self.write("sentences", sampled.add_column(0, "vector", to_column(found.sentences)))
         return {}
 
     def moments(self, mix: str) -> Moments:
