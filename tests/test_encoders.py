@@ -348,7 +348,7 @@ def test_running_out_of_memory_shrinks_the_batch(model, tiny):
 
     encoder.model.forward = scarce
     assert error(encoder.embed_words(SENTENCES, SPANS), tiny.embed_words(SENTENCES, SPANS)) < 1e-5
-    assert encoder.gatherer.batch_tokens <= 40
+    assert encoder.gatherer.most_tokens < 100
 
 
 @pytest.mark.parametrize("span", [(9, 0, 1), (-1, 0, 1), (1, 0, 3), (0, 2, 2), (0, 0.5, 1), (0, 1)])

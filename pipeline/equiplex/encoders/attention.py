@@ -4,29 +4,26 @@ Both kinds take the (tokens, 3 * width) queries, keys and values, and give (toke
 """
 
 from collections.abc import Sequence
-from itertools import groupby
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 
-class ByLength:
-    """One call for each run of equally long sequences. It wastes no work, which suits a CPU."""
+class OneByOne:
+    """Each sequence by itself. It wastes no work on padding, which suits a CPU."""
 
     def __init__(self, lengths: Sequence[int], heads: int, causal: bool, device: str) -> None:
-        self.runs = [(length, len(list(same))) for length, same in groupby(lengths)]
-        self.heads, self.causal = heads, causal
+        self.bounds, self.heads, self.causal = np.cumsum([0, *lengths]), heads, causal
 
     def __call__(self, qkv: Tensor) -> Tensor:
-        qkv = qkv.float()  # reduced-precision attention is slower on a CPU
-        mixed = []
-        parts = torch.split(qkv, [length * count for length, count in self.runs])
-        for (length, count), part in zip(self.runs, parts, strict=True):
-            q, k, v = part.view(count, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            heads = functional.scaled_dot_product_attention(q, k, v, is_causal=self.causal)
-            mixed.append(heads.transpose(1, 2).reshape(count * length, -1))
-        return torch.cat(mixed)
+        from equiplex.numerics.attention import attend
+
+        is_half = qkv.dtype == torch.bfloat16
+        bits = qkv.view(torch.uint16) if is_half else qkv.float().view(torch.uint32)
+        parts = bits.numpy().reshape(len(qkv), 3, self.heads, -1)
+        return torch.from_numpy(attend(parts, self.bounds, self.causal)).flatten(1)
 
 
 class AllAtOnce:

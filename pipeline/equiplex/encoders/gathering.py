@@ -1,7 +1,9 @@
 """Run a model over a layout, batch by batch, and keep only means and moments of its states."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -15,10 +17,10 @@ from equiplex.errors import InputError
 from equiplex.numerics import Array
 from equiplex.numerics.moments import Moments
 
-_THREAD_TOKENS = 768
-"""In a thread's batch. A core multiplies no faster with more, and the last batch ends later."""
-_CPU_TOKENS, _GPU_TOKENS = 1536, 32_768
-_MOST_THREADS = 16  # each holds a batch in memory, and all share one interpreter
+_THREAD_TOKENS, _CPU_TOKENS, _GPU_TOKENS = 768, 1536, 32_768
+"""In a batch for one of several threads, for a whole CPU and for a GPU."""
+_FEWEST_TOKENS = 128  # a smaller batch waits for the weights to come from memory
+_MOST_THREADS = 32  # each holds a batch in memory
 _UNMERGED_MOMENTS = 16
 
 
@@ -42,8 +44,8 @@ class Spread:
 class Gatherer:
     def __init__(self, model: Model, device: str) -> None:
         self.model, self.device = model, device
-        self.batch_tokens = _CPU_TOKENS if device == "cpu" else _GPU_TOKENS
-        """Lack of memory lowers it."""
+        self.most_tokens = math.inf
+        """In a batch, as far as lack of memory has shown."""
 
     @torch.inference_mode()
     def __call__(
@@ -83,22 +85,20 @@ class Gatherer:
         return [total.means() for total in sums], [Moments.merged(part, width) for part in parts]
 
     def _threads(self, tokens: int) -> int:
-        """One for each core, once there are enough batches to keep them all at work."""
+        """One for each core, if each then has enough to do."""
         if self.device != "cpu" or not self.model.allows_threads:
             return 1
         cores = torch.get_num_threads()
-        most = min(max(1, tokens // (4 * _THREAD_TOKENS)), cores, _MOST_THREADS)
+        most = min(max(1, tokens // _FEWEST_TOKENS), cores, _MOST_THREADS)
         return max(count for count in range(1, most + 1) if cores % count == 0)
 
-    def _batches(self, layout: Layout, threads: int) -> Iterator[range]:
-        """Ranges of the layout's windows."""
-        first, offsets = 0, layout.offsets
-        while first < len(layout.windows):
-            tokens = self.batch_tokens if threads == 1 else _THREAD_TOKENS
-            fitting = np.searchsorted(offsets, offsets[first] + tokens, side="right") - 1
-            last = max(first + 1, int(fitting))
-            yield range(first, last)
-            first = last
+    def _batches(self, layout: Layout, threads: int) -> list[range]:
+        """Ranges of windows, of about one size and as many for each thread."""
+        size = _GPU_TOKENS if self.device != "cpu" else _CPU_TOKENS
+        size, tokens = _THREAD_TOKENS if threads > 1 else size, layout.offsets[-1]
+        count = threads * math.ceil(tokens / (threads * size))
+        cuts = np.unique(np.searchsorted(layout.offsets, np.linspace(0, tokens, count + 1)))
+        return [range(first, last) for first, last in pairwise(cuts)]
 
     def _states(
         self, layout: Layout, windows: range, layers: list[int], used: Array
@@ -108,12 +108,14 @@ class Gatherer:
         if not here.any():
             return [torch.zeros(0, self.model.width, device=self.device) for _ in layers]
         picked = slice(None) if here.all() else torch.from_numpy(here.nonzero()[0]).to(self.device)
-        try:
-            return self.model.forward(layout.windows[windows.start : windows.stop], layers, picked)
-        except torch.OutOfMemoryError:
-            if len(windows) == 1:
-                raise
-        self.batch_tokens = min(self.batch_tokens, len(here) // 2)
+        if len(here) <= self.most_tokens or len(windows) == 1:
+            try:
+                ids = layout.windows[windows.start : windows.stop]
+                return self.model.forward(ids, layers, picked)
+            except torch.OutOfMemoryError:
+                if len(windows) == 1:
+                    raise
+                self.most_tokens = len(here) * 3 // 4
         halves = windows[: len(windows) // 2], windows[len(windows) // 2 :]
         one, other = (self._states(layout, half, layers, used) for half in halves)
         return [torch.cat(pair) for pair in zip(one, other, strict=True)]

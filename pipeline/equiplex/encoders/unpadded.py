@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from equiplex.encoders.attention import AllAtOnce, ByLength
+from equiplex.encoders.attention import AllAtOnce, OneByOne
 from equiplex.encoders.linear import Activation, Linear
 from equiplex.encoders.weights import Part, Weights
 
@@ -41,7 +41,7 @@ class Unpadded:
         self.longest, self.width = weights.positions.shape
         self.heads, self.is_decoder = weights.heads, weights.is_decoder
         self.depth = len(weights.blocks)
-        self.attention = ByLength if device == "cpu" else AllAtOnce
+        self.attention = OneByOne if device == "cpu" else AllAtOnce
         self.words = weights.words.to(device)
         self.positions = weights.positions.to(device, torch.float32)
         self.norm = norm(weights.norm)
