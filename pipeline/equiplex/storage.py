@@ -1,5 +1,6 @@
 """Files at any path or fsspec URL, which appear whole or not at all."""
 
+import io
 import json
 import os
 import shutil
@@ -116,15 +117,27 @@ def content_hash(url: str) -> str:
     return digest.hexdigest()
 
 
+class _Checksummed(io.RawIOBase):
+    """Passes what is written on to ``stream``, and hashes it."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream, self.hash = stream, xxhash.xxh3_128()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, content: Any) -> int:
+        self.hash.update(content)
+        return self.stream.write(memoryview(content))
+
+
 def write_table(url: str, table: pa.Table) -> None:
     """A work file: Arrow's file format, and then a checksum of it."""
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_file(sink, table.schema) as writer:
-        writer.write_table(table)
-    content = memoryview(sink.getvalue())
     with atomic(url) as stream:
-        stream.write(content)
-        stream.write(xxhash.xxh3_128_digest(content))
+        sink = _Checksummed(stream)
+        with pa.ipc.new_file(pa.PythonFile(sink, "w"), table.schema) as writer:
+            writer.write_table(table)
+        stream.write(sink.hash.digest())
 
 
 def read_table(url: str) -> pa.Table:

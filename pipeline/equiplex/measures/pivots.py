@@ -26,13 +26,18 @@ def choose_pivots(corpus: Corpus) -> list[str]:
     return chosen
 
 
-def _candidates(corpus: Corpus, chosen: Sequence[str]) -> Iterator[str]:
-    """The best pivot of those left, given the ones ``chosen`` so far."""
-    lines = {
+def line_counts(corpus: Corpus) -> dict[str, int]:
+    """The sentences of each language that has translations."""
+    return {
         tag: language.sample.facts["columns"]["sentences"]
         for tag, language in corpus.languages.items()
         if language.sample.lines
     }
+
+
+def _candidates(corpus: Corpus, chosen: Sequence[str]) -> Iterator[str]:
+    """The best pivot of those left, given the ones ``chosen`` so far."""
+    lines = line_counts(corpus)
     most = max(lines.values(), default=0)
     models = {tag: corpus.languages[tag].word_model.key for tag in lines}
     users = Counter(models.values())

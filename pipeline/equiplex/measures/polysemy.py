@@ -1,6 +1,8 @@
 """Polysemy: how unlike each other a word's occurrences are."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +21,12 @@ from equiplex.measures.measure import (
 )
 from equiplex.numerics import Array
 from equiplex.numerics.halves import SPLITS, sides
-from equiplex.numerics.intervals import Estimate
+from equiplex.numerics.intervals import Estimate, running_mean
 from equiplex.numerics.moments import Moments
 from equiplex.numerics.polysemy import PROBE, Frame, polysemy
 from equiplex.tasks.arrays import matrix_table, table_matrix
 from equiplex.tasks.embed import Embed
-from equiplex.tasks.group import Group
+from equiplex.tasks.group import Group, WordVectors
 from equiplex.tasks.matching import ComparedWords, running_table
 from equiplex.tasks.models import word_model
 from equiplex.tasks.sample import Sample
@@ -66,41 +68,54 @@ class FindFrame(Task):
 
 
 @dataclass(frozen=True, eq=False)
-class Polysemy(MeasureTask):
-    version = 2
+class FromDirections(MeasureTask):
+    """A measure of each word's occurrences, as directions in the language's frame."""
 
     sample: Sample
     vectors: Group
     frame: FindFrame
     compared: ComparedWords
 
+    @classmethod
+    def of(cls, language: Language) -> Self:
+        vectors, frame = language.word_vectors, FindFrame.of(language)
+        return cls(language.work, language.sample, vectors, frame, language.corpus.compared)
+
+    def words(self) -> Iterator[WordVectors]:
+        """Each sample of each word, with directions as its vectors."""
+        frame = self.frame.frame()
+        for partition in self.vectors.partitions:
+            yield from self.vectors.words(partition, "probe", frame.directions)
+
+
+@dataclass(frozen=True, eq=False)
+class Polysemy(FromDirections):
+    version = 3
+
     def measure(self) -> Findings:
-        words, frame = self.sample.read("words"), self.frame.frame()
+        words = self.sample.read("words")
         units = self.sample.read("occurrences")["unit"].to_numpy()
         rows, weights = self.compared.choose(words)
         place = {row: index for index, row in enumerate(rows.tolist())}
         scores, in_halves = np.full(len(words), np.nan), np.zeros((2, SPLITS, len(rows)))
-        for partition in self.vectors.partitions:
-            for word in self.vectors.words(partition, "probe"):
-                if word.retest:
-                    continue
-                directions = frame.directions(word.vectors)
-                (scores[word.word],) = polysemy(directions, np.ones((1, len(directions)), bool))
-                if word.word in place:
-                    side = sides(units[word.occurrences]).T > 0
-                    halves = polysemy(directions, np.concatenate([side, ~side]))
-                    in_halves[:, :, place[word.word]] = halves.reshape(2, SPLITS)
+        for word in self.words():
+            if word.retest:
+                continue
+            (scores[word.word],) = polysemy(word.vectors, np.ones((1, len(word.vectors)), bool))
+            if word.word in place:
+                side = sides(units[word.occurrences]).T > 0
+                halves = polysemy(word.vectors, np.concatenate([side, ~side]))
+                in_halves[:, :, place[word.word]] = halves.reshape(2, SPLITS)
 
         one, other = _mean_of_known(in_halves, weights)
         deviations = (one - other) / 2 + self.compared.choice_deviations(self.sample, scores)
         value = weights @ scores[rows]
-        running = np.cumsum(scores[rows]) / np.arange(1, len(rows) + 1)
         return Findings(
             {"polysemy": Estimate.of_splits(value, deviations, self.sample.facts["units"])},
             {"compared_words": len(rows)},
             {
                 "words": pa.table({"polysemy": pa.array(scores, from_pandas=True)}),
-                "top_words": running_table({"polysemy": running}),
+                "top_words": running_table({"polysemy": running_mean(scores[rows])}),
             },
         )
 
@@ -114,11 +129,8 @@ def _mean_of_known(values: Array, weights: Array) -> Array:
 
 def _tasks(language: Language) -> list[MeasureTask]:
     work, sample, compared = language.work, language.sample, language.corpus.compared
-    vectors = language.word_vectors
-    return [
-        Polysemy(work, sample, vectors, FindFrame.of(language), compared),
-        pieces.CountPieces(work, sample, vectors.embeddings, compared),
-    ]
+    embeddings = language.word_vectors.embeddings
+    return [Polysemy.of(language), pieces.CountPieces(work, sample, embeddings, compared)]
 
 
 MEASURE = Measure(

@@ -5,56 +5,44 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from equiplex.measures.language import Language
 from equiplex.measures.measure import (
     REAL,
     WHOLE,
     WORD_SETTINGS,
     Findings,
     Measure,
-    MeasureTask,
     Quantity,
     column,
 )
-from equiplex.measures.polysemy import FindFrame, probe
+from equiplex.measures.polysemy import FromDirections, probe
 from equiplex.numerics import Array
-from equiplex.numerics.halves import FEWEST_RETESTS, retest_deviations
-from equiplex.numerics.intervals import Estimate
+from equiplex.numerics.halves import retest_deviations, retest_units
+from equiplex.numerics.intervals import Estimate, running_mean
 from equiplex.numerics.senses import cluster_senses, sense_entropy, typicality
-from equiplex.tasks.group import Group
-from equiplex.tasks.matching import ComparedWords, running_table
+from equiplex.tasks.matching import running_table
 from equiplex.tasks.models import word_model
-from equiplex.tasks.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
-class FindSenses(MeasureTask):
-    version = 3
-
-    sample: Sample
-    vectors: Group
-    frame: FindFrame
-    compared: ComparedWords
+class FindSenses(FromDirections):
+    version = 4
 
     def measure(self) -> Findings:
-        words, frame = self.sample.read("words"), self.frame.frame()
+        words = self.sample.read("words")
         counts = np.zeros(len(words), np.int64)
         bits, bits_again = np.full((2, len(words)), np.nan)
         senses = np.zeros(words["sampled"].to_numpy().sum(), np.int64)
         typical = np.zeros(len(senses))
-        for partition in self.vectors.partitions:
-            for word in self.vectors.words(partition, "probe"):
-                directions = frame.directions(word.vectors)
-                found = cluster_senses(directions)
-                if word.retest:
-                    bits_again[word.word] = sense_entropy(found)
-                    continue
-                counts[word.word], bits[word.word] = found.max() + 1, sense_entropy(found)
-                senses[word.occurrences] = found
-                typical[word.occurrences] = typicality(directions, found)
+        for word in self.words():
+            found = cluster_senses(word.vectors)
+            if word.retest:
+                bits_again[word.word] = sense_entropy(found)
+                continue
+            counts[word.word], bits[word.word] = found.max() + 1, sense_entropy(found)
+            senses[word.occurrences] = found
+            typical[word.occurrences] = typicality(word.vectors, found)
 
         rows, weights = self.compared.choose(words)
-        running = np.cumsum(bits[rows]) / np.arange(1, len(rows) + 1)
         of_words = {
             "senses": pa.array(counts, mask=counts == 0),
             "sense_entropy": pa.array(bits, from_pandas=True),
@@ -65,7 +53,7 @@ class FindSenses(MeasureTask):
             {
                 "words": pa.table(of_words),
                 "occurrences": pa.table({"sense": senses, "typicality": typical}),
-                "top_words": running_table({"sense_entropy": running}),
+                "top_words": running_table({"sense_entropy": running_mean(bits[rows])}),
             },
         )
 
@@ -78,14 +66,8 @@ class FindSenses(MeasureTask):
         retested = np.flatnonzero(np.isfinite(bits_again[rows]))
         deviations = retest_deviations(bits[rows], weights, retested, bits_again[rows][retested])
         deviations += self.compared.choice_deviations(self.sample, bits)
-        units = len(retested) if len(retested) >= FEWEST_RETESTS else len(rows)
-        mean = float(weights @ bits[rows])
-        return Estimate.of_splits(mean, deviations, units)
-
-
-def _tasks(language: Language) -> list[MeasureTask]:
-    work, sample, compared = language.work, language.sample, language.corpus.compared
-    return [FindSenses(work, sample, language.word_vectors, FindFrame.of(language), compared)]
+        units = retest_units(len(rows), len(retested))
+        return Estimate.of_splits(float(weights @ bits[rows]), deviations, units)
 
 
 MEASURE = Measure(
@@ -104,7 +86,7 @@ MEASURE = Measure(
             word_column="sense_entropy",
         )
     ],
-    tasks=_tasks,
+    tasks=lambda language: [FindSenses.of(language)],
     needs=["words"],
     models=word_model,
     mixes={"probe": probe},

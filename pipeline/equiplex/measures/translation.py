@@ -26,7 +26,7 @@ from equiplex.measures.measure import (
     Reason,
     column,
 )
-from equiplex.measures.pivots import choose_pivots, why_unmatched
+from equiplex.measures.pivots import choose_pivots, line_counts, why_unmatched
 from equiplex.numerics import Array
 from equiplex.tasks.links import Link, PivotVectors, occurrence_tokens, side_of
 from equiplex.tasks.models import word_model
@@ -177,11 +177,7 @@ def _tasks(language: Language) -> list[MeasureTask]:
         raise NotEstimableError("no other language can be a pivot, which the model must know")
     vectors = _pivot_vectors(corpus)
     links = tuple(Link(work, sample, corpus.languages[tag].sample) for tag in pivots)
-    lines = {
-        tag: other.sample.facts["columns"]["sentences"]
-        for tag, other in corpus.languages.items()
-        if other.sample.lines
-    }
+    lines = line_counts(corpus)
     short = lines[language.tag] < median(lines.values()) / 2
     return [
         TranslatedPolysemy(work, sample, links, short, vectors),

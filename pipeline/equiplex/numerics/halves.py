@@ -12,7 +12,7 @@ import numpy as np
 from equiplex.numerics import Array
 
 SPLITS = 256
-FEWEST_RETESTS = 10
+_FEWEST_RETESTS = 10
 
 
 def scrambled(hashes: Array, seed: int) -> Array:
@@ -46,12 +46,17 @@ def retest_deviations(values: Array, weights: Array, retested: Array, again: Arr
     how much a word's value owes to chance. Where too few have one, all the variation between words
     is put down to chance, which errs on the wide side.
     """
-    if len(retested) >= FEWEST_RETESTS:
+    if len(retested) >= _FEWEST_RETESTS:
         noise = (values[retested] - again) / np.sqrt(2)
     else:
         noise = (values - weights @ values) * np.sqrt(len(values) / max(len(values) - 1, 1))
     signs = sides(np.arange(len(noise))).T
     return np.asarray(signs @ noise * np.sqrt(weights @ weights / len(noise)))
+
+
+def retest_units(words: int, retested: int) -> int:
+    """The number of words that ``retest_deviations`` rest on."""
+    return retested if retested >= _FEWEST_RETESTS else words
 
 
 def degrees_of_freedom(units: int) -> int:

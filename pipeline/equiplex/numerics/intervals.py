@@ -11,6 +11,11 @@ from equiplex.numerics import Array
 from equiplex.numerics.halves import degrees_of_freedom
 
 
+def running_mean(values: Array) -> Array:
+    """The means of the first row, of the first two rows, and so on."""
+    return np.asarray((np.cumsum(values, axis=0).T / np.arange(1, len(values) + 1)).T)
+
+
 @dataclass(frozen=True)
 class Estimate:
     value: float

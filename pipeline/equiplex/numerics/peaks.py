@@ -7,8 +7,8 @@ import numpy as np
 
 from equiplex.numerics import Array, null
 from equiplex.numerics.curves import MeanCurve, entropies_at, peak_index
-from equiplex.numerics.halves import FEWEST_RETESTS, retest_deviations
-from equiplex.numerics.intervals import Estimate
+from equiplex.numerics.halves import retest_deviations, retest_units
+from equiplex.numerics.intervals import Estimate, running_mean
 from equiplex.numerics.sweep import Rules, WordSweep
 
 
@@ -60,9 +60,9 @@ def find_peaks(
 
     means = [weights @ table[:count] for table in tables]
     shifts = [retest_deviations(t[:count], weights, retested, t[count:]) for t in tables]
-    units = len(retested) if len(retested) >= FEWEST_RETESTS else count
+    units = retest_units(count, len(retested))
     moved = quantities(*(mean + shift for mean, shift in zip(means, shifts, strict=True)))
-    running = [np.cumsum(t[:count], axis=0) / np.arange(1, count + 1)[:, None] for t in tables]
+    running = [running_mean(table[:count]) for table in tables]
     return Peaks(
         curve,
         [Estimate.of_splits(m, d, units) for m, d in zip(means[0], shifts[0].T, strict=True)],

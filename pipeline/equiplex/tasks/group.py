@@ -48,11 +48,16 @@ class Group(Task):
     def _occurrences(self) -> int:
         return sum(task.shard.occurrences for task in self.embeddings)
 
-    def words(self, partition: int, column: str) -> list[WordVectors]:
-        """The words of one partition, with their ``vector`` or one of the model's mixes."""
+    def words(
+        self, partition: int, column: str, convert: Callable[[Array], Array] = np.asarray
+    ) -> list[WordVectors]:
+        """The words of one partition, with their ``vector`` or one of the model's mixes.
+
+        ``convert`` is given all the partition's vectors at once.
+        """
         table = self.read(str(partition))
         labels, numbers = table["word"].to_numpy(), table["number"].to_numpy()
-        vectors = to_matrix(table[column])
+        vectors = convert(to_matrix(table[column]))
         found = []
         for label, start, size in zip(*np.unique(labels, True, False, True), strict=True):
             own = slice(start, start + size)
