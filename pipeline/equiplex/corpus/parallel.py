@@ -104,17 +104,13 @@ def _position_keys(count: int) -> Array:
 
 def _match(lines: Mapping[str, Lines], keys: Mapping[str, Array], trusting: bool) -> Matching:
     """Compare each language with the most typical one, then with all that agreed with that one."""
-    filled = {tag: np.flatnonzero(lines[tag].lengths) for tag in keys}
-    distinct, slot = np.unique(
-        np.concatenate([keys[tag][filled[tag]] for tag in keys]), return_inverse=True
-    )
-    ends = np.cumsum([len(rows) for rows in filled.values()])
-    slots = dict(zip(keys, np.split(slot, ends[:-1]), strict=True))
+    filled = {tag: lines[tag].lengths > 0 for tag in keys}
+    distinct, slots = _numbered({tag: keys[tag][filled[tag]] for tag in keys})
     sizes = {tag: _relative_sizes(lines[tag].lengths[filled[tag]]) for tag in keys}
 
     def others(trusted: Mapping[str, Array]) -> dict[str, Array]:
         """For each line, the mean size of its trusted lines in other languages; NaN if none."""
-        total, count = np.zeros(len(distinct)), np.zeros(len(distinct))
+        total, count = np.zeros((2, distinct), np.float32)
         for tag, kept in trusted.items():
             total[slots[tag]] += sizes[tag] * kept
             count[slots[tag]] += kept
@@ -147,7 +143,7 @@ def _match(lines: Mapping[str, Lines], keys: Mapping[str, Array], trusting: bool
         if not shared[tag].any():
             reasons[tag] = "it shares no line with another language"
         elif len(slipped) > MOST_SLIPPED * shared[tag].sum():
-            row, ids = filled[tag][slipped[0]], lines[tag].ids
+            row, ids = np.flatnonzero(filled[tag])[slipped[0]], lines[tag].ids
             reasons[tag] = (
                 f"{len(slipped):,} of its lines are out of step with the other languages', "
                 f"from about line {row + 1:,}" + (f" (id {ids[row]})" if ids else "")
@@ -155,13 +151,29 @@ def _match(lines: Mapping[str, Lines], keys: Mapping[str, Array], trusting: bool
     trusted = {tag: steps[tag] for tag in keys if tag not in reasons}
     partners, matched = others(trusted), {}
     for tag in trusted:
-        rows = filled[tag][steps[tag] & np.isfinite(partners[tag])]
+        rows = np.flatnonzero(filled[tag])[steps[tag] & np.isfinite(partners[tag])]
         if len(rows):
             matched[tag] = np.zeros(len(keys[tag]), np.uint64)
             matched[tag][rows] = keys[tag][rows]
         else:
             reasons[tag] = "no other language is in step with it"
     return Matching(matched, reasons)
+
+
+def _numbered(keys: Mapping[str, Array]) -> tuple[int, dict[str, Array]]:
+    """How many distinct keys there are, and each key's place among them."""
+    distinct = np.concatenate(list(keys.values()))
+    distinct.sort()  # np.unique would take many times as long, and more memory
+    distinct = np.delete(distinct, np.flatnonzero(distinct[1:] == distinct[:-1]))
+    return len(distinct), {tag: places_among(distinct, own) for tag, own in keys.items()}
+
+
+def places_among(ascending: Array, keys: Array) -> Array:
+    """As ``np.searchsorted``, which is far quicker for millions of keys if they come in order."""
+    order = np.argsort(keys)
+    places = np.empty(len(keys), np.min_scalar_type(len(ascending)))
+    places[order] = np.searchsorted(ascending, keys[order])
+    return places
 
 
 def _relative_sizes(lengths: Array) -> Array:
@@ -175,8 +187,8 @@ def _relative_sizes(lengths: Array) -> Array:
     running = np.concatenate([[0], np.cumsum(logs)])
     sizes = logs - (running[stop] - running[first]) / (stop - first)
     if len(sizes) < 2 or sizes.std() < 0.06:  # too even to tell anything
-        return np.zeros(len(sizes))
-    return np.asarray(np.clip(sizes / sizes.std(), -2.5, 2.5))
+        return np.zeros(len(sizes), np.float32)
+    return np.asarray(np.clip(sizes / sizes.std(), -2.5, 2.5), np.float32)
 
 
 def _in_step(sizes: Array, expected: Array, proof: float) -> Array:
@@ -208,7 +220,7 @@ def _in_step(sizes: Array, expected: Array, proof: float) -> Array:
 
 def _likelihood(own: Array, other: Array, usual: float) -> Array:
     """The log of how much likelier each size is for a translation than for an unrelated line."""
-    ratio = np.full(len(own), 0.03)  # a few translations may have any length
+    ratio = np.full_like(own, 0.03)  # a few translations may have any length
     for share, rho in ((0.75, usual), (0.22, _FREE)):
         noise = 1 - rho**2
         ratio += share * np.exp(own**2 / 2 - (own - rho * other) ** 2 / (2 * noise)) / noise**0.5
@@ -217,7 +229,7 @@ def _likelihood(own: Array, other: Array, usual: float) -> Array:
 
 def _favoured(evidence: Array) -> Array:
     """Viterbi's algorithm from both ends. Lines near the edge of a slip are given up too."""
-    running = np.cumsum(np.append(0, evidence))
+    running = np.cumsum(np.append(0.0, evidence), dtype=np.float64)
     if np.max(np.maximum.accumulate(running) - running) < _SLIP_COST:
         return np.ones(len(evidence), bool)
     support = _carried(evidence) + _carried(evidence[::-1])[::-1] - evidence
@@ -228,11 +240,11 @@ def _carried(evidence: Array) -> Array:
     """The lead of "in step" over "out of step" at each line, given the lines up to it."""
     cost = _SLIP_COST
     leads = accumulate(
-        evidence.tolist(),
+        evidence.data,  # gives one number at a time, where a list would hold them all
         lambda lead, line: line + (cost if lead > cost else -cost if lead < -cost else lead),
         initial=cost / 2,
     )
-    return np.fromiter(leads, float, len(evidence) + 1)[1:]
+    return np.fromiter(leads, np.float32, len(evidence) + 1)[1:]
 
 
 def _standard_errors(own: Array, other: Array) -> float:

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from equiplex.corpus.parallel import Lines, match_lines
+from equiplex.corpus.parallel import Lines, match_lines, places_among
 from equiplex.numerics import Array
 from equiplex.numerics.halves import scrambled
 from equiplex.tasks.arrays import content_key
@@ -21,7 +21,7 @@ _TRIAL_LINES, _OPENING_LINES, _LEAST_STRIDE = 20_000, 2_000, 5
 class MatchLines(Task):
     """A task of the whole corpus. Its facts give the ``reasons`` why languages are not matched."""
 
-    version = 1
+    version = 2
     stage = "prepare"
     settings = "parallel seed"
 
@@ -49,7 +49,7 @@ class MatchLines(Task):
         rank = np.argsort(np.lexsort((scrambled(known, self.study.seed), -languages)))
         stored = {}
         for tag, keys in matching.keys.items():
-            place = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+            place = np.minimum(places_among(known, keys), len(known) - 1)
             ranks = np.where(known[place] == keys, rank[place], np.iinfo(np.int64).max)
             self.write(f"of-{tag}", pa.table({"key": keys, "rank": ranks}))
             stored[tag] = content_key([keys, ranks])
