@@ -141,7 +141,7 @@ def test_the_cache_has_a_path_that_storage_can_split_on_windows(monkeypatch):
         def expanduser(self):
             return self
 
-    monkeypatch.setattr("equiplex.corpus.streams.Path", OnWindows)
+    monkeypatch.setattr("equiplex.cache.Path", OnWindows)
     monkeypatch.setenv("XDG_CACHE_HOME", r"C:\Users\a\cache")
     assert cache_folder() == "C:/Users/a/cache/equiplex"
 

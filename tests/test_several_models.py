@@ -27,8 +27,8 @@ def test_polysemy_is_the_mean_of_the_models_and_the_rest_is_the_firsts(
     study, tmp_path, monkeypatch
 ):
     corpus, names, alone = study
-    loaded, load = [], models._load_weights
-    monkeypatch.setattr(models, "_load_weights", lambda *a: loaded.append(a[0].name) or load(*a))
+    loaded, load = [], models.known_weights
+    monkeypatch.setattr(models, "known_weights", lambda at: loaded.append(str(at)) or load(at))
     both = eq.run(corpus, tmp_path, model=names, min_occurrences=5)
     assert loaded == names
     for table in ("languages", "words"):
