@@ -147,7 +147,7 @@ def nested():
     """One large word among small ones, whose blocks the idle cores must share."""
     groups, radii = [cloud(n, 3) for n in (6000, 20, 20)], np.arange(1, 27) / 2
     eq.entropy_curves(groups[1:], radii)
-    with patch("equiplex.numerics.distances.CORES", 1), threadpool_limits(1):
+    with patch("equiplex.numerics.cores.CORES", 1), threadpool_limits(1):
         theirs, expected = timed(lambda: eq.entropy_curves(groups, radii), 2)
     ours, curves = timed(lambda: eq.entropy_curves(groups, radii), 2)
     same = "the same" if np.array_equal(curves, expected) else "different"

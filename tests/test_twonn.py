@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 
 import equiplex as eq
-from equiplex.numerics import distances
+from equiplex.numerics import cores, distances
 from equiplex.numerics.batches import batched_dimension, consecutive_batches
 from equiplex.numerics.short_products import ShortRows
 from equiplex.numerics.spaces import Space
@@ -65,19 +65,19 @@ def test_short_products_keep_within_their_error_where_all_rounding_goes_one_way(
 
 
 def test_a_nested_call_uses_an_idle_core_and_passes_on_errors(monkeypatch):
-    monkeypatch.setattr(distances, "CORES", 2)
+    monkeypatch.setattr(cores, "CORES", 2)
     both = threading.Barrier(2, timeout=20)
 
     def meet(count):
-        return sorted(distances.in_parallel(lambda _: both.wait(), range(count)))
+        return sorted(cores.in_parallel(lambda _: both.wait(), range(count)))
 
     def divide(numbers):
-        return distances.in_parallel(lambda number: 6 // number, numbers)
+        return cores.in_parallel(lambda number: 6 // number, numbers)
 
-    assert distances.in_parallel(meet, [2, 0]) == [[0, 1], []]
-    assert distances.in_parallel(divide, [[1, 2, 3]] * 9) == [[6, 3, 2]] * 9
+    assert cores.in_parallel(meet, [2, 0]) == [[0, 1], []]
+    assert cores.in_parallel(divide, [[1, 2, 3]] * 9) == [[6, 3, 2]] * 9
     with pytest.raises(ZeroDivisionError):
-        distances.in_parallel(divide, [[1, 2], [3, 0]])
+        cores.in_parallel(divide, [[1, 2], [3, 0]])
 
 
 def test_repeated_points_are_merged():

@@ -108,7 +108,7 @@ class FormsPerMeaning(_FromLinks):
 
 @dataclass(frozen=True, eq=False)
 class TranslatedPolysemy(_FromLinks):
-    version = 2
+    version = 3
 
     vectors: PivotVectors
 

@@ -5,27 +5,21 @@ anything here. It gives a rigorous lower bound on each distance, which rules out
 pair; the few that remain are measured directly in float64.
 """
 
-import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import xxhash
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
-from threadpoolctl import ThreadpoolController
 
 from equiplex.errors import InputError
+from equiplex.numerics.cores import in_parallel
 from equiplex.numerics.short_products import IS_QUICK, ShortRows
 
 Array = NDArray[Any]
-T = TypeVar("T")
-R = TypeVar("R")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 BLOCK = 1024
 """Rows and columns in one block of distances."""
 _WIDE = 128
@@ -185,33 +179,3 @@ def nearest(X: Array, k: int, device: str | None = None) -> tuple[Array, Array]:
 def block_pairs(n: int, step: int = BLOCK) -> Iterator[tuple[int, int]]:
     """The corners of the blocks on and above the diagonal of an (n, n) matrix."""
     return ((top, left) for top in range(0, n, step) for left in range(top, n, step))
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-_worker = threading.local()
-
-
-def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Map over all cores. Small matrix products scale better side by side than split.
-
-    A call from inside ``function`` shares the same threads, and so uses any that are idle.
-    """
-    if len(items) < 2 or CORES == 1:
-        return [function(item) for item in items]
-    if outer := getattr(_worker, "pool", None):
-        # Waiting for an item that no thread has taken could be for ever, so this one takes it.
-        offers = [outer.submit(function, item) for item in items]
-        own = {i: function(items[i]) for i, offer in enumerate(offers) if offer.cancel()}
-        return [own[i] if i in own else offer.result() for i, offer in enumerate(offers)]
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        pool: ThreadPoolExecutor = ThreadPoolExecutor(
-            CORES, initializer=lambda: setattr(_worker, "pool", pool)
-        )
-        try:
-            return list(pool.map(function, items))
-        finally:
-            pool.shutdown(cancel_futures=True)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from equiplex.numerics.alignment import Array, Text, link_words
+from equiplex.numerics.cores import in_parallel
 
 STEM_LETTERS = 5
 LONGEST_LINE = 400
@@ -60,12 +62,14 @@ def link_sides(side: Side, pivot: Side) -> Links:
     """Link the tokens of the lines that ``side`` and ``pivot`` both have."""
     lines, partners = shared_lines(side, pivot)
     (tokens, text), (pivot_tokens, pivot_text) = as_text(side, lines), as_text(pivot, partners)
-    own, partner, probability = link_words(text, pivot_text)
 
     # The aligner finds links in anything, so see what it finds in other lines of the same lengths.
     by_length, strangers = np.argsort(np.diff(pivot_text.bounds), kind="stable"), partners.copy()
     strangers[by_length] = partners[np.roll(by_length, 1)]
-    chance = link_words(text, as_text(pivot, strangers)[1])[2].sum()
+    (own, partner, probability), (_, _, by_chance) = in_parallel(
+        partial(link_words, text), [pivot_text, as_text(pivot, strangers)[1]]
+    )
+    chance = by_chance.sum()
     room = (len(tokens) + len(pivot_tokens)) / 2 - chance
     strength = float((probability.sum() - chance) / room) if room > 0 else 0.0
     return Links(tokens[own], pivot_tokens[partner], probability, strength)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from equiplex.numerics import Array
+from equiplex.numerics.cores import in_parallel
 from equiplex.numerics.halves import deviations_of_sum
 from equiplex.numerics.intervals import Estimate
 from equiplex.numerics.jackknife import entropy_mass, from_omissions
@@ -73,10 +74,9 @@ def compression_growth(
     plain, masked = np.array(spellings, object), np.array(_masked(spellings, rng), object)
     last = np.diff(sentences, append=-1) != 0
     spaces = np.where(last, "\1", "\0").astype(object)
-    original, *destroyed = (
-        _sentence_costs("".join(version + spaces).encode())
-        for version in (plain[words], masked[words], plain[shuffled])
-    )
+    versions = plain[words], masked[words], plain[shuffled]
+    texts = ["".join(version + spaces).encode() for version in versions]
+    original, *destroyed = in_parallel(_sentence_costs, texts)
     found = []
     for costs in destroyed:
         # The first sentences cost most, wherever they come from; compare each with its neighbours.

@@ -11,13 +11,13 @@ from rapidfuzz.process import cdist as edit_distances
 from scipy import sparse
 
 from equiplex.errors import InputError
+from equiplex.numerics.cores import in_parallel
 from equiplex.numerics.distances import (
     BLOCK,
     Array,
     as_points,
     block_pairs,
     distinct_rows,
-    in_parallel,
     kernel,
     nearest,
 )

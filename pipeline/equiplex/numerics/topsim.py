@@ -11,7 +11,8 @@ from scipy.spatial.distance import cdist
 from equiplex.errors import InputError, NotEstimableError, first_line
 from equiplex.limits import MAX_TOPSIM_ITEMS
 from equiplex.numerics.arguments import as_list, require_choice
-from equiplex.numerics.distances import Array, as_points, in_parallel
+from equiplex.numerics.cores import in_parallel
+from equiplex.numerics.distances import Array, as_points
 
 _ROWS = 128
 _PAIRS = 2**19

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numba import njit
 from scipy.sparse import csr_array
 
 from equiplex.numerics import Array
@@ -43,13 +44,22 @@ def token_meanings(tokens: int, pivots: Iterable[tuple[Links, Array]]) -> Array:
     Each pivot comes with the (n, d) vectors of its first n tokens. Links beyond those, or beyond
     the first ``tokens`` of the language, are passed over.
     """
-    total = np.zeros((tokens, 1), np.float32)
+    total = None
     for links, vectors in pivots:
-        kept = (links.own < tokens) & (links.partner < len(vectors))
-        places = links.own[kept], links.partner[kept]
-        weights = csr_array((links.probability[kept], places), shape=(tokens, len(vectors)))
-        total = np.add(part := weights @ vectors, total, out=part)
-    return total
+        if total is None:
+            total = np.zeros((tokens, vectors.shape[1]), np.float32)
+        _lend(total, links.own, links.partner, links.probability, vectors)
+    return np.zeros((tokens, 1), np.float32) if total is None else total
+
+
+@njit(cache=True, nogil=True)
+def _lend(total: Array, own: Array, partner: Array, probability: Array, vectors: Array) -> None:
+    """A sparse product would first copy all the pivot's vectors from bytes to floats."""
+    for link in range(len(own)):
+        if own[link] < len(total) and partner[link] < len(vectors):
+            meaning, lent, weight = total[own[link]], vectors[partner[link]], probability[link]
+            for k in range(len(meaning)):
+                meaning[k] += weight * np.float32(lent[k])
 
 
 def translated_polysemy(

@@ -13,12 +13,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from equiplex.numerics.cores import in_parallel
 from equiplex.numerics.distances import (
     BLOCK,
     Array,
     centred,
     distinct_rows,
-    in_parallel,
     kernel,
     may_be_below,
     nearest,
