@@ -85,6 +85,8 @@ def cap(folder, model):
     table("--max-sentences 2000 of", *COSTS)
     small = write_corpus(folder / "small/en.txt", 2000)
     row("2,000 lines", *run(small, model)[0].cells())
+    write_corpus(small.with_name("de.txt"), 2000, translation=1)
+    row("two parallel languages of 2,000", *run(small.parent, model)[0].cells())
     large = write_corpus(folder / "large/en.txt", 5_000_000)
     row("5,000,000 lines", *run(large, model, "--max-sentences=2000")[0].cells())
     for name, seed in (("unrelated", 1), ("parallel", 0)):

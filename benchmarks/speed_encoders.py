@@ -48,10 +48,11 @@ def shortened(name, layers, folder, sentences):
 
 
 def plain_vectors(tokenizer, model, sentences, spans):
-    vectors = []
-    for index, text in enumerate(sentences):
-        encoded = tokenizer(text, return_offsets_mapping=True, return_tensors="pt")
-        offsets = encoded.pop("offset_mapping")[0]
+    """By plain transformers. As in equiplex, a decoder reads the text after a start token."""
+    vectors, before = [], tokenizer.bos_token if model.config.model_type == "gpt2" else ""
+    for index, text in sentences.items():
+        encoded = tokenizer(before + text, return_offsets_mapping=True, return_tensors="pt")
+        offsets = encoded.pop("offset_mapping")[0] - len(before)
         solid = torch.tensor([piece not in "▁Ġ" for piece in encoded.tokens()])
         with torch.inference_mode():
             states = model(**encoded).last_hidden_state[0]
@@ -76,14 +77,17 @@ def compare(work, name, layers, sentences, *, thorough):
     spans = [(i, *m.span()) for i, text in enumerate(sentences) for m in re.finditer(r"\w+", text)]
     with tempfile.TemporaryDirectory() as folder:
         tokenizer, model = shortened(name, layers, folder, sentences)
-        exact = plain_vectors(tokenizer, model, sentences[:30], spans)
+        # In other scripts a piece may hold letters of two words, and equiplex then cuts it.
+        checked = dict([pair for pair in enumerate(sentences) if pair[1].isascii()][:30])
+        exact = plain_vectors(tokenizer, model, checked, spans)
+        rows = [row for row, (index, _, _) in enumerate(spans) if index in checked]
         half = "bfloat16" if DEVICE == "cpu" else "float16"
         ours, errors = {}, {}
         for precision in ("float32", half) if thorough else ("float32",):
             encoder = eq.load_encoder(name, layers, precision)
             encoder.embed_sentences(sentences[:16])
             ours[precision], found = timed(lambda e=encoder: e.embed_words(sentences, spans), 3)
-            error = np.linalg.norm(found[: len(exact)] - exact) / np.linalg.norm(exact)
+            error = np.linalg.norm(found[rows] - exact) / np.linalg.norm(exact)
             errors[precision] = f"relative error {error:.0e}"
         for precision in ours if DEVICE == "cuda" else ("float32",):
             theirs = peer_seconds(sys.executable, folder, "torch", precision)
