@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from equiplex.encoders.catalog import Mix
 from equiplex.encoders.models import Model
@@ -131,18 +132,26 @@ class _Sums:
 
     def add(self, vectors: Tensor, tokens: range) -> None:
         here = _within(self.picks.positions, tokens)
-        rows, positions = (
+        order = np.argsort(self.picks.rows[here], kind="stable")
+        if not len(order):
+            return
+        rows, firsts, positions = (
             torch.from_numpy(part).to(vectors.device)
-            for part in (self.picks.rows[here], self.picks.positions[here] - tokens.start)
+            for part in (
+                *np.unique(self.picks.rows[here][order], return_index=True),
+                self.picks.positions[here][order] - tokens.start,
+            )
         )
-        self.sums.index_add_(0, rows, vectors[positions])
+        # One addition for each row. A GPU would make several in an order that varies between runs.
+        sums = functional.embedding_bag(positions, vectors, firsts, mode="sum")
+        self.sums.index_add_(0, rows, sums)
 
     def means(self) -> Array:
-        means: Array = self.sums.cpu().numpy()
-        means /= self.picks.counts(len(means))[:, None]
-        if not np.isfinite(means).all():
+        counts = torch.from_numpy(self.picks.counts(len(self.sums))).to(self.sums.device)
+        means = self.sums.div_(counts[:, None])
+        if not means.sum(1).isfinite().all():
             raise InputError("the model gave NaN or infinity, so its weights are damaged")
-        return means
+        return means.cpu().numpy()
 
 
 def _within(ascending: Indices, tokens: range) -> slice:
