@@ -12,7 +12,7 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("EQUIPLEX_DATA", ROOT.parent / "shared" / "data"))
 RESULTS = Path(os.environ.get("EQUIPLEX_RESULTS", ROOT / "results"))
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-MODEL = "FacebookAI/xlm-roberta-base"
+MODEL = os.environ.get("EQUIPLEX_MODEL", "FacebookAI/xlm-roberta-base")
 EQUIPLEX = [sys.executable, "-m", "equiplex"]
 
 

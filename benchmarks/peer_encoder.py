@@ -12,6 +12,7 @@ from common import timed
 
 os.environ["CI"] = "true"  # turns OpenVINO's telemetry off
 
+import torch
 from sentence_transformers import SentenceTransformer
 
 folder, backend, precision = sys.argv[1:]
@@ -25,7 +26,10 @@ model.encode(sentences[:16])
 
 
 def encode():
-    return [states.cpu() for states in model.encode(sentences, output_value="token_embeddings")]
+    size = 32 if model.device.type == "cpu" else 256  # the default would leave a GPU idle
+    return torch.cat(
+        model.encode(sentences, batch_size=size, output_value="token_embeddings")
+    ).cpu()
 
 
 print(timed(encode, 2)[0])

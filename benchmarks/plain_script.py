@@ -22,8 +22,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from transformers import AutoModel, AutoTokenizer
 
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 tokenizer = AutoTokenizer.from_pretrained(sys.argv[2])
-model = AutoModel.from_pretrained(sys.argv[2], num_hidden_layers=10).eval()
+model = AutoModel.from_pretrained(sys.argv[2], num_hidden_layers=10).to(DEVICE).eval()
 WORD, RADII, BATCH = re.compile(r"[^\W\d]+"), np.linspace(2, 12, 26), 32
 
 
@@ -32,10 +33,11 @@ def embed(sentences):
     """Each sentence's states at layer 10, and its probe vectors."""
     for first in range(0, len(sentences), BATCH):
         batch = tokenizer(sentences[first : first + BATCH], padding=True, return_tensors="pt")
-        layers = model(**batch, output_hidden_states=True).hidden_states
-        probe = layers[10] + layers[8] - layers[5]
-        for row, length in enumerate(batch.attention_mask.sum(1)):
-            yield layers[10][row, :length].numpy(), probe[row, :length].numpy()
+        lengths = batch.attention_mask.sum(1)
+        layers = model(**batch.to(DEVICE), output_hidden_states=True).hidden_states
+        states, probe = layers[10].cpu(), (layers[10] + layers[8] - layers[5]).cpu()
+        for row, length in enumerate(lengths):
+            yield states[row, :length].numpy(), probe[row, :length].numpy()
 
 
 def bits(labels):

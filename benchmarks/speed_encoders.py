@@ -1,9 +1,5 @@
-"""Vectors against sentence-transformers, with the same layers; on a GPU too, where there is one.
+"""Vectors against sentence-transformers, with the same layers; on a GPU, where there is one."""
 
-With --random the model has XLM-R's shape and random weights, and nothing is downloaded or read.
-"""
-
-import argparse
 import json
 import re
 import sys
@@ -21,12 +17,6 @@ from equiplex.encoders.linear import Linear
 
 LAYER = 10
 OTHERS = {"BERT": "google-bert/bert-base-uncased", "GPT-2": "openai-community/gpt2"}
-BASE_SHAPE = {
-    "num_attention_heads": 12,
-    "intermediate_size": 3072,
-    "max_position_embeddings": 512,
-    "initializer_range": 0.02,
-}
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 PEERS = ROOT / ".venv-peers" / "bin" / "python"
 
@@ -102,24 +92,13 @@ def compare(work, name, layers, sentences, *, thorough):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--random", action="store_true")
     count = 300 if DEVICE == "cpu" else 20_000
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     ratio_table()
-    if parser.parse_args().random:
-        sys.path.append(str(ROOT / "tests"))
-        from tiny import DEMO, build_model
-
-        texts = [line for f in sorted(DEMO.glob("*.txt")) for line in f.read_text().splitlines()]
-        with tempfile.TemporaryDirectory() as folder:
-            build_model(folder, " ".join(texts).split(), layers=12, width=768, **BASE_SHAPE)
-            rate = compare("random model", folder, LAYER, (texts * 13)[:count], thorough=True)
-    else:
-        rate = compare("XLM-R words", MODEL, LAYER, mixed_sentences(count), thorough=True)
-        for work, name in OTHERS.items():
-            compare(work, name, 12, lines("ud/en.txt.gz")[:count], thorough=False)
+    rate = compare("XLM-R words", MODEL, LAYER, mixed_sentences(count), thorough=True)
+    for work, name in OTHERS.items() if DEVICE == "cpu" else ():
+        compare(work, name, 12, lines("ud/en.txt.gz")[:count], thorough=False)
     print(f"\n{rate:,.0f} tokens a second in float32 on {DEVICE}, at {LAYER} layers.")
     if DEVICE == "cpu":
         ours, (plain, packed) = rate * LAYER * 24 * 768**2 / 1e9, best_gflops()
