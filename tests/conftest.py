@@ -10,11 +10,13 @@ import pytest
 from hypothesis import settings
 
 import equiplex as eq
+from equiplex.hub_timeout import limit_hub_timeout
 from tiny import DEMO, build_model
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("EQUIPLEX_DATA", ROOT.parent / "shared" / "data"))
 
+limit_hub_timeout()  # for the references, which ask the hub themselves
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -112,6 +112,11 @@ def test_a_download_that_was_cut_off_is_finished_next_time(hub, model, lost):
     )
 
 
+def test_a_timeout_of_years_does_not_stop_a_download(hub, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    assert (find_checkpoint("lab/tiny").folder() / "tokenizer.json").exists()
+
+
 def test_a_revision_pins_a_hub_model_and_then_needs_no_network(hub):
     assert find_checkpoint("lab/tiny").revision == NEW
     pinned = find_checkpoint("lab/tiny@v1")

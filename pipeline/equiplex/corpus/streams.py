@@ -18,6 +18,7 @@ from equiplex.corpus.tables import named_rows
 from equiplex.corpus.tags import recognise
 from equiplex.corpus.text import Record
 from equiplex.errors import InputError, first_line
+from equiplex.hub_timeout import limit_hub_timeout
 from equiplex.study import Study
 
 STREAM_SENTENCES = 100_000
@@ -112,6 +113,7 @@ def streaming(name: str) -> Iterator[None]:
     import datasets
 
     datasets.disable_progress_bars()
+    limit_hub_timeout()
     try:
         yield
     except InputError:

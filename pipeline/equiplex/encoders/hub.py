@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from equiplex.errors import InputError, first_line
+from equiplex.hub_timeout import limit_hub_timeout
 
 WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
 """A model's weights are the files that match the first of these that any file does."""
@@ -85,6 +86,7 @@ def _asking_for(name: str, revision: str | None) -> Iterator[None]:
     """Turn the hub's errors into one line that says what to do."""
     from huggingface_hub import errors
 
+    limit_hub_timeout()
     try:
         yield
     except errors.GatedRepoError as error:
