@@ -95,6 +95,8 @@ def main():
     parser.add_argument("--unusual", action="store_true")
     arguments = parser.parse_args()
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the package takes any GPU that it can see
+    # The package loads the old-format files written here, which torch reads only on trust.
+    os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
     torch.set_num_threads(1)
     torch.manual_seed(0)
     arguments.folder.mkdir(parents=True, exist_ok=True)

@@ -106,7 +106,7 @@ def test_weights_saved_from_cuda_load_in_both_formats(folder, monkeypatch, zippe
     with monkeypatch.context() as patch:
         patch.setattr(torch.serialization, "location_tag", lambda storage: "cuda:3")
         for path in (folder / name for name in WEIGHTS):
-            weights = torch.load(path, weights_only=True)
+            weights = torch.load(path, weights_only=False)
             torch.save(weights, path, _use_new_zipfile_serialization=zipped)
             assert b"cuda:3" in path.read_bytes()
     assert error_against_upstream(folder) < TOLERANCE
@@ -179,7 +179,7 @@ def test_a_file_without_named_tensors_is_refused(folder):
     [(lambda bias: bias[1:], "shape [95], not [96]"), (lambda bias: bias / 0, "not finite")],
 )
 def test_an_unusable_tensor_is_refused(folder, damage, cause):
-    weights = torch.load(folder / "encoder.pkl", weights_only=True)
+    weights = torch.load(folder / "encoder.pkl", weights_only=False)
     name = "backward_layer_1.state_linearity.bias"
     torch.save({**weights, name: damage(weights[name])}, folder / "encoder.pkl")
     assert_refused(folder, "encoder.pkl", cause)

@@ -132,6 +132,23 @@ def test_the_fast_path_reads_weights_however_they_were_saved(model, tmp_path, fo
     assert error(encoder.embed_words(SENTENCES, SPANS), plain_words(model, 3)) < tolerance
 
 
+@pytest.mark.parametrize("kind", ["electra", "bert"])
+def test_transformers_gets_weights_in_the_old_format_too(model, tmp_path, kind):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
+    config = transformers.AutoConfig.for_model(kind, vocab_size=len(tokenizer), **sizes)
+    network = transformers.AutoModelForMaskedLM.from_config(config)
+    for part in (network, tokenizer):
+        part.save_pretrained(tmp_path)
+    expected = plain_words(tmp_path, 3)
+    (tmp_path / "model.safetensors").unlink()
+    file = tmp_path / "pytorch_model.bin"
+    torch.save(network.state_dict(), file, _use_new_zipfile_serialization=False)
+    encoder = eq.load_encoder(tmp_path, layer=3)
+    assert error(encoder.embed_words(SENTENCES, SPANS), expected) < 1e-4
+    assert encoder.model.can_guess
+
+
 def test_a_model_that_was_used_before_loads_without_transformers(model, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     script = (

@@ -19,6 +19,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from equiplex.encoders.catalog import elmo_architecture
+from equiplex.encoders.tensor_files import read_tensors
 from equiplex.errors import InputError
 
 _START, _END, _UNKNOWN, _PAD = "<bos>", "<eos>", "<oov>", "<pad>"
@@ -186,13 +187,12 @@ class _Weights:
 
     def __init__(self, path: Path, device: str) -> None:
         try:
-            stream = path.open("rb")
+            path.open("rb").close()
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
-        with stream, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # torch warns about foreign pickles before it fails
+        with warnings.catch_warnings(action="ignore"):  # torch warns of foreign pickles, then fails
             try:
-                tensors = torch.load(stream, map_location="cpu", weights_only=True)
+                tensors = read_tensors(path)
             except MemoryError:
                 raise
             except Exception as error:  # damaged bytes surface as almost any type

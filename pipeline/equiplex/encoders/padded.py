@@ -1,6 +1,7 @@
 """Models as transformers runs them: any architecture, and the head that guesses hidden pieces."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +9,26 @@ import torch
 from torch import Tensor
 
 from equiplex.encoders.loading import quiet_transformers
+from equiplex.encoders.old_format import is_old_format
+from equiplex.encoders.tensor_files import read_weights, weight_files
 from equiplex.errors import InputError
 
 
 def load_whole(folder: Path, dtype: torch.dtype, *, with_head: bool) -> tuple[Any, Any]:
     """The part of the model that reads text, and the whole if it can guess hidden pieces."""
-    from transformers import AutoModel, AutoModelForMaskedLM
+    from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM
 
+    kind: Any = AutoModelForMaskedLM if with_head else AutoModel
+    load = partial(kind.from_pretrained, folder)
     with quiet_transformers():
-        whole, report = (AutoModelForMaskedLM if with_head else AutoModel).from_pretrained(
-            folder, dtype=dtype, output_loading_info=True
-        )
+        if any(map(is_old_format, weight_files(folder))):  # transformers cannot read that safely
+            config = AutoConfig.from_pretrained(folder)
+            with torch.device("meta"):
+                kind = type(kind.from_config(config))
+            load = partial(
+                kind.from_pretrained, None, config=config, state_dict=read_weights(folder)
+            )
+        whole, report = load(dtype=dtype, output_loading_info=True)
     whole.requires_grad_(False).eval()
     model = whole.base_model if with_head else whole
     for part in ("language_model", "text_model"):  # of a model that also reads images

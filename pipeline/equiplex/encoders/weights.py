@@ -5,17 +5,15 @@ of a multilingual model, only the rows in use are ever read.
 """
 
 import json
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import torch
-from safetensors.torch import load_file
 from torch import Tensor
 
 from equiplex.encoders.linear import Activation
+from equiplex.encoders.tensor_files import read_weights
 
 _GELU: dict[str, Activation] = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
 
@@ -151,21 +149,4 @@ def _part(tensors: Mapping[str, Tensor], name: str) -> Part:
 
 def _tensors(folder: Path, prefix: str) -> dict[str, Tensor]:
     """By their names without the ``prefix`` that they have in a model saved with a head."""
-    tensors: dict[str, Tensor] = {}
-    for file in _files(folder):
-        if file.suffix == ".safetensors":
-            tensors |= load_file(file)
-        else:
-            tensors |= torch.load(file, "cpu", weights_only=True, mmap=zipfile.is_zipfile(file))
-    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items()}
-
-
-def _files(folder: Path) -> list[Path]:
-    """Those that transformers would read. A folder may also hold variants of them."""
-    for name in ("model.safetensors", "pytorch_model.bin"):
-        if (folder / name).exists():
-            return [folder / name]
-        if (index := folder / f"{name}.index.json").exists():
-            shards = json.loads(index.read_bytes())["weight_map"].values()
-            return [folder / shard for shard in sorted(set(shards))]
-    return []
+    return {name.removeprefix(prefix): tensor for name, tensor in read_weights(folder).items()}
