@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 export PATH := $(CURDIR)/.tools/seaweedfs/bin:$(PATH)
@@ -33,9 +33,9 @@ findings: $(INSTALLED)
 	$(BIN)/python benchmarks/findings.py
 	$(BIN)/python benchmarks/findings_128.py
 
-$(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install --quiet -e '.[dev]'
 	touch $@
 
 .venv-elmo/installed: tests/make_elmo_env.sh | $(INSTALLED)
@@ -44,5 +44,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 .venv-peers/installed:
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet -c constraints.txt 'sentence-transformers[onnx,openvino]'
+	.venv-peers/bin/pip install --quiet 'sentence-transformers[onnx,openvino]'
 	touch $@

@@ -21,7 +21,7 @@ available_node_types:
     max_workers: 0
     node_config:
       InstanceType: r7i.2xlarge
-      # Ubuntu 24.04 with a driver for CUDA 13. One image gives all nodes one Python, as Ray demands.
+      # Ubuntu 24.04 with a driver for CUDA 13.
       ImageId: &image resolve:ssm:/aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
@@ -43,7 +43,6 @@ available_node_types:
 file_mounts:
   ~/checkout/pipeline: pipeline
   ~/checkout/pyproject.toml: pyproject.toml
-  ~/checkout/constraints.txt: constraints.txt
   ~/checkout/README.md: README.md
   ~/jobs: jobs
 rsync_exclude: [__pycache__]
@@ -51,16 +50,18 @@ rsync_exclude: [__pycache__]
 # The head settles all versions once, so that a worker started next week matches it.
 cluster_synced_files: [~/versions.txt]
 
+# uv fetches Python. One release of uv gives all nodes the very same one, as Ray demands.
 setup_commands:
   - test -x ~/venv/bin/pip || (sudo apt-get -o DPkg::Lock::Timeout=600 update
     && sudo apt-get -o DPkg::Lock::Timeout=600 install -y python3-venv
-    && /usr/bin/python3 -m venv ~/venv)
+    && /usr/bin/python3 -m venv ~/uv && ~/uv/bin/pip install uv==0.14.1
+    && ~/uv/bin/uv venv --seed --managed-python --python 3.14 ~/venv)
   - grep -qF '$HOME/venv/bin' ~/.bashrc || echo 'export PATH=$HOME/venv/bin:$PATH' >> ~/.bashrc
   - pip install uv
 
 head_setup_commands:
   - echo boto3 | uv pip compile --quiet ~/checkout/pyproject.toml - --extra gpu
-    --constraints ~/checkout/constraints.txt --output-file ~/versions.txt
+    --output-file ~/versions.txt
   - uv pip install --python ~/venv --constraints ~/versions.txt --editable ~/checkout boto3
 
 worker_setup_commands:
