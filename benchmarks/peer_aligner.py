@@ -62,7 +62,7 @@ class Eflomal:
 
     def _tokens(self, side, pivot):
         (own, text), (partners, pivot_text) = map(
-            links.as_text, (side, pivot), links.shared_lines(side, pivot)
+            links.as_text, (side, pivot), links.shared_lines(side, pivot), strict=True
         )
         found = self.align(text, pivot_text)[0]
         return np.column_stack([own[found[:, 0]], partners[found[:, 1]]])

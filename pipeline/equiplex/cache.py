@@ -4,12 +4,10 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from equiplex import storage
 from equiplex.errors import StaleWorkError
-
-T = TypeVar("T")
 
 
 def cache_folder() -> str:
@@ -18,7 +16,7 @@ def cache_folder() -> str:
     return folder.as_posix()
 
 
-def kept(name: str, make: Callable[[], T]) -> T:
+def kept[T](name: str, make: Callable[[], T]) -> T:
     """The JSON value that ``make`` gives, from an earlier run if one kept it under this name."""
     file = f"{cache_folder()}/{name}.arrow"
     with suppress(StaleWorkError, OSError):

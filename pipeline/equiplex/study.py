@@ -251,7 +251,7 @@ class Study(BaseModel):
         return given
 
     @model_validator(mode="after")
-    def _consistent(self) -> "Study":
+    def _consistent(self) -> Study:
         if (self.pos or self.unit == "lemma") and self.segmenter != "auto":
             raise ValueError("--pos and --unit lemma need CoNLL-U's own tokens: --segmenter auto")
         most = self.max_occurrences
@@ -269,7 +269,7 @@ class Study(BaseModel):
         """The settings whose ``names`` are given, parted by spaces."""
         return {name: getattr(self, name) for name in names.split()}
 
-    def only(self, names: str) -> "Study":
+    def only(self, names: str) -> Study:
         """A copy with these settings alone, so that reading any other is an error."""
         copy = self.model_copy()
         for name in Study.model_fields.keys() - names.split():

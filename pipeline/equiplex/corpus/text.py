@@ -63,7 +63,7 @@ class File:
         stem, dot, suffix = self.base_name.rpartition(".")
         return (stem, suffix.lower()) if dot else (suffix, "")
 
-    def version(self) -> "Version":
+    def version(self) -> Version:
         fs, path = storage.locate(self.url)
         return Version(File(self.url, self.name), repr(fs.info(path)))
 

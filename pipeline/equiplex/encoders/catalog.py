@@ -83,7 +83,7 @@ class Checkpoint:
         )
         try:
             facts = (metadata_load(card) if card else None) or {}
-        except (OSError, ValueError, yaml.YAMLError):
+        except OSError, ValueError, yaml.YAMLError:
             return []
         tags = []
         for listed in (facts.get("language", []), facts.get("language_bcp47", [])):

@@ -52,7 +52,7 @@ def load_encoder(
     *,
     pooling: Pooling = "mean",
     device: str | None = None,
-) -> "Encoder":
+) -> Encoder:
     """Load a model that turns words and sentences into vectors.
 
     Args:

@@ -11,7 +11,7 @@ def loading(what: str) -> Iterator[None]:
     """Turn whatever a library raises into one line about ``what``."""
     try:
         yield
-    except (MemoryError, InputError):
+    except MemoryError, InputError:
         raise
     except Exception as error:
         raise InputError(f"cannot load {what}: {first_line(error)}") from error

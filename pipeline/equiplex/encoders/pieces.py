@@ -31,7 +31,7 @@ class Picks:
     def counts(self, rows: int) -> Indices:
         return np.bincount(self.rows, minlength=rows)
 
-    def of_rows(self, marked: NDArray[np.bool_]) -> "Picks":
+    def of_rows(self, marked: NDArray[np.bool_]) -> Picks:
         """The picks of the ``marked`` rows alone, which are numbered anew."""
         kept = marked[self.rows]
         return Picks(np.cumsum(marked)[self.rows[kept]] - 1, self.positions[kept])

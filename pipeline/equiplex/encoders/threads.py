@@ -7,15 +7,13 @@ Cores with a batch each do not.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def side_by_side(function: Callable[[T], R], batches: Iterable[T], threads: int) -> Iterator[R]:
+def side_by_side[T, R](
+    function: Callable[[T], R], batches: Iterable[T], threads: int
+) -> Iterator[R]:
     """``map``, on so many threads, which share out the cores that torch may use."""
     if threads == 1:
         yield from map(function, batches)

@@ -21,7 +21,7 @@ _WORD_STARTS = ("▁", "Ġ")  # how SentencePiece and byte-level vocabularies wr
 
 
 @lru_cache(maxsize=1)
-def tokenizer_of(checkpoint: Checkpoint) -> "Tokenizer":
+def tokenizer_of(checkpoint: Checkpoint) -> Tokenizer:
     """A process keeps its latest tokenizer."""
     return Tokenizer(checkpoint)
 

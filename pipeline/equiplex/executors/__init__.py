@@ -7,13 +7,10 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from equiplex.executors.local import Local
 from equiplex.study import Study
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Executor(Protocol):
@@ -22,16 +19,16 @@ class Executor(Protocol):
     def has_gpu(self) -> bool:
         """Whether the models will run on a GPU."""
 
-    def each(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def each[T, R](self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """``function`` of every item, in this process: in threads, if they can wait on workers."""
 
-    def call(self, function: Callable[..., R], *arguments: Any) -> R:
+    def call[R](self, function: Callable[..., R], *arguments: Any) -> R:
         """Run ``function(*arguments)`` on any worker's CPU, and return its result."""
 
-    def call_with_dask(self, function: Callable[..., R], *arguments: Any) -> R:
+    def call_with_dask[R](self, function: Callable[..., R], *arguments: Any) -> R:
         """As ``call``, with a Dask scheduler as the last argument, or None for one process."""
 
-    def on_device(
+    def on_device[T](
         self, function: Callable[[T, str | None], None], jobs: Sequence[T], *, first: bool = False
     ) -> Iterable[T]:
         """Run ``function(job, device)`` where the models are; yield each job as it ends.
@@ -53,7 +50,7 @@ def cluster_address() -> str | None:
         address = Path(folder, "ray", "ray_current_cluster").read_text().strip()
         host, _, port = address.rpartition(":")
         socket.create_connection((host, int(port)), timeout=1).close()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return address
 

@@ -47,6 +47,6 @@ def gpus_on_offer() -> int:
     try:
         config = yaml.safe_load((Path.home() / "ray_bootstrap_config.yaml").read_text())
         kinds = config["available_node_types"].values()
-    except (OSError, KeyError, TypeError):
+    except OSError, KeyError, TypeError:
         return 0
     return int(sum(k.get("resources", {}).get("GPU", 0) * k.get("max_workers", 0) for k in kinds))

@@ -1,12 +1,9 @@
 """Everything in this process, one thing after another."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from equiplex.encoders.devices import best_device
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Local:
@@ -18,16 +15,16 @@ class Local:
     def has_gpu(self) -> bool:
         return self.gpus != 0 and best_device() != "cpu"
 
-    def each(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def each[T, R](self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return [function(item) for item in items]
 
-    def call(self, function: Callable[..., R], *arguments: Any) -> R:
+    def call[R](self, function: Callable[..., R], *arguments: Any) -> R:
         return function(*arguments)
 
-    def call_with_dask(self, function: Callable[..., R], *arguments: Any) -> R:
+    def call_with_dask[R](self, function: Callable[..., R], *arguments: Any) -> R:
         return function(*arguments, None)
 
-    def on_device(
+    def on_device[T](
         self, function: Callable[[T, str | None], None], jobs: Sequence[T], *, first: bool = False
     ) -> Iterator[T]:
         for job in jobs:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 from ray import exceptions
@@ -15,9 +15,6 @@ from equiplex import storage
 from equiplex.errors import InputError
 from equiplex.executors.connection import connected, gpus_on_offer, live_nodes, present
 from equiplex.executors.pool import POLL_SECONDS, Pool, wait_for
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _MOST_DRIVERS = 256
 _LOSSES = (
@@ -55,7 +52,7 @@ def _unseen(places: Sequence[str], _device: str | None = None) -> list[str]:
 
 
 @contextmanager
-def open_ray(address: str | None, most_gpus: int | None) -> Iterator["OnRay"]:
+def open_ray(address: str | None, most_gpus: int | None) -> Iterator[OnRay]:
     with connected(address) as private:
         executor = OnRay(partial(_gpus, most_gpus, private))
         try:
@@ -112,19 +109,19 @@ class OnRay:
     def has_gpu(self) -> bool:
         return self.pool.gpus() > 0
 
-    def each(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def each[T, R](self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list(self.drivers.map(function, items))
 
-    def call(self, function: Callable[..., R], *arguments: Any) -> R:
+    def call[R](self, function: Callable[..., R], *arguments: Any) -> R:
         with self.cpus:
             result: R = self._get(_task.remote(function, *arguments))
         return result
 
-    def call_with_dask(self, function: Callable[..., R], *arguments: Any) -> R:
+    def call_with_dask[R](self, function: Callable[..., R], *arguments: Any) -> R:
         with self.shuffles:
             return self.call(function, *arguments, _dask_on_ray)
 
-    def on_device(
+    def on_device[T](
         self, function: Callable[[T, str | None], Any], jobs: Sequence[T], *, first: bool = False
     ) -> Iterator[T]:
         pending = dict(zip(self.pool.submit(function, jobs, first), jobs, strict=True))

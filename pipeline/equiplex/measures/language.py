@@ -22,7 +22,7 @@ class Corpus:
     """Runs tasks now, for a measure that must know their facts. None in a dry run."""
     unmatched: Mapping[str, str]
     """Why languages of a parallel corpus could not be matched line by line."""
-    languages: dict[str, "Language"] = field(default_factory=dict)
+    languages: dict[str, Language] = field(default_factory=dict)
     compared: ComparedWords = field(default_factory=ComparedWords)
     pivots: Sequence[str] = ()
 

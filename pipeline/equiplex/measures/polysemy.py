@@ -52,7 +52,7 @@ class FindFrame(Task):
     embeddings: tuple[Embed, ...]
 
     @classmethod
-    def of(cls, language: Language) -> "FindFrame":
+    def of(cls, language: Language) -> FindFrame:
         tasks = language.word_vectors.embeddings
         return cls(language.work, tuple(task for task in tasks if task.shard.has_reference))
 

@@ -5,12 +5,8 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -23,7 +19,7 @@ def _thread_pools() -> ThreadpoolController:
 _worker = threading.local()
 
 
-def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def in_parallel[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Map over all cores. Small matrix products scale better side by side than split.
 
     A call from inside ``function`` shares the same threads, and so uses any that are idle.

@@ -42,7 +42,7 @@ class Curve:
     entropy: Array
 
     @classmethod
-    def on_lattice(cls, tree: Tree, noise: str, floor: float, unit: float = 1.0) -> "Curve":
+    def on_lattice(cls, tree: Tree, noise: str, floor: float, unit: float = 1.0) -> Curve:
         """The tree's whole curve, with distances measured in ``unit``."""
         span = moving_range(tree, floor)
         if span is None:  # nothing moves: one cluster or none, at every radius
@@ -72,7 +72,7 @@ class MeanCurve:
     @classmethod
     def of(
         cls, curves: Sequence[Curve], weights: Array, radii: Sequence[float] | None = None
-    ) -> "MeanCurve":
+    ) -> MeanCurve:
         """On the given radii, or on the lattice over the range where some word moves."""
         if radii is None:
             ends = [curve.radii[[0, -1]] for curve in curves if curve.radii[0] > 0]
@@ -103,4 +103,4 @@ _ROUNDING = 1e-12
 
 def peak_index(curves: Array) -> Array:
     """Along the last axis, the first place where the maximum is reached."""
-    return np.argmax(curves >= curves.max(axis=-1, keepdims=True) - _ROUNDING, axis=-1)  # type: ignore[no-any-return]
+    return np.argmax(curves >= curves.max(axis=-1, keepdims=True) - _ROUNDING, axis=-1)

@@ -27,14 +27,14 @@ class Estimate:
     """Its error in each split of the text (see ``halves``), by which languages are paired."""
 
     @classmethod
-    def of_mean(cls, values: Sequence[float]) -> "Estimate":
+    def of_mean(cls, values: Sequence[float]) -> Estimate:
         """The mean of independent values."""
         n = len(values)
         stderr = float(np.std(values, ddof=1) / np.sqrt(n)) if n > 1 else None
         return cls(float(np.mean(values)), stderr, n - 1)
 
     @classmethod
-    def of_splits(cls, value: float, deviations: Array, units: int) -> "Estimate":
+    def of_splits(cls, value: float, deviations: Array, units: int) -> Estimate:
         """From half the difference between the halves of each split of so many ``units``.
 
         A split that leaves a half too little to measure is NaN.
@@ -47,7 +47,7 @@ class Estimate:
         return cls(float(value), stderr, degrees_of_freedom(units), filled)
 
     @classmethod
-    def mean_of_models(cls, parts: Sequence["Estimate"]) -> "Estimate":
+    def mean_of_models(cls, parts: Sequence[Estimate]) -> Estimate:
         """The mean of estimates from the same text, whose errors therefore go together."""
         value = float(np.mean([part.value for part in parts]))
         splits = [part.deviations for part in parts if part.deviations is not None]
@@ -56,7 +56,7 @@ class Estimate:
         deviations = np.mean(splits, axis=0)
         return cls(value, float(np.sqrt(np.mean(deviations**2))), parts[0].df, deviations)
 
-    def widened(self, deviations: Array) -> "Estimate":
+    def widened(self, deviations: Array) -> Estimate:
         """With a further source of error, given for the same splits."""
         if self.deviations is None:
             return self

@@ -16,7 +16,7 @@ class Moments:
     """(d, d) sum of the outer products of the deviations from the mean."""
 
     @classmethod
-    def merged(cls, parts: Iterable["Moments"], width: int) -> "Moments":
+    def merged(cls, parts: Iterable[Moments], width: int) -> Moments:
         """The moments of all the parts' vectors together."""
         counts, means, scatter = [], [], np.zeros((width, width))
         for part in parts:

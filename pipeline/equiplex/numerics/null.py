@@ -42,7 +42,7 @@ def spectrum(scatter: Array, df: int) -> Array:
     A sample's eigenvalues are more unequal than the population's. They are shrunk towards their
     mean until their sum of squares is the unbiased estimate of the population's.
     """
-    values = np.maximum(np.linalg.eigvalsh(scatter), 0)
+    values: Array = np.maximum(np.linalg.eigvalsh(scatter), 0)
     values /= values.sum()
     squares, flat = values @ values, 1 / len(values)
     if df < 2 or squares <= flat * (1 + 1e-9):

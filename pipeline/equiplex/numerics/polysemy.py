@@ -27,7 +27,7 @@ class Frame:
     axes: Array
 
     @classmethod
-    def of(cls, tokens: Moments) -> "Frame":
+    def of(cls, tokens: Moments) -> Frame:
         spread = np.sqrt(np.diag(tokens.scatter))
         scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
         variances, directions = np.linalg.eigh(tokens.scatter * scale * scale[:, None])

@@ -33,7 +33,7 @@ class ShortRows:
     steps: Array
 
     @classmethod
-    def of(cls, X: Array, squared_norms: Array) -> "ShortRows":
+    def of(cls, X: Array, squared_norms: Array) -> ShortRows:
         rows, width = len(X) + -len(X) % _TILE, X.shape[1] + -X.shape[1] % _LANES
         short = cls(np.zeros((rows, width), np.int16), np.zeros(rows))
         short.steps[: len(X)] = np.sqrt(squared_norms) / _LENGTH

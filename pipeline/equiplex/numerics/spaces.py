@@ -30,7 +30,7 @@ class Space:
     points: Any
 
     @classmethod
-    def of(cls, X: Any, metric: str) -> "Space":
+    def of(cls, X: Any, metric: str) -> Space:
         """Check ``X`` and merge its repeated points, keeping the order of first appearance."""
         if metric not in ("euclidean", "levenshtein"):
             raise InputError(f"metric must be 'euclidean' or 'levenshtein', not {metric!r}")
@@ -58,7 +58,7 @@ class Space:
     def __len__(self) -> int:
         return int(self.points.shape[0])
 
-    def take(self, indices: Array) -> "Space":
+    def take(self, indices: Array) -> Space:
         return Space(self.points[indices])
 
     def two_nearest(self) -> Array:

@@ -9,7 +9,6 @@ neighbours, so its few nearest are all that is needed to place it.
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -25,8 +24,6 @@ from equiplex.numerics.distances import (
     products,
     squared_distance,
 )
-
-R = TypeVar("R")
 
 _CPU_BATCH, _GPU_BATCH = 256, 16_384  # points in one batched matrix product
 
@@ -59,7 +56,7 @@ class Tree:
         return labels
 
 
-def map_trees(
+def map_trees[R](
     use: Callable[[int, Tree], R],
     groups: Sequence[Array],
     min_samples: int,

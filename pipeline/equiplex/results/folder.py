@@ -219,5 +219,5 @@ def run_id_of(folder: str, name: str) -> str | None:
                     else None
                 )
             return str(pq.read_schema(stream).metadata[_RUN_KEY].decode())
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
+    except OSError, ValueError, KeyError, TypeError, pa.ArrowException:
         return None

@@ -74,7 +74,7 @@ class Read(Task):
         counts = {"rows": rows, "sentences": sentences, "repeats": sentences - seen.distinct()}
         return {"parts": parts, "left_out": dict(left_out)} | counts
 
-    def _index(self, columns: Mapping[str, Sequence[Any]], seen: "_Hashes") -> pa.Table:
+    def _index(self, columns: Mapping[str, Sequence[Any]], seen: _Hashes) -> pa.Table:
         seed, texts = self.study.seed, columns["text"]
 
         def hashes(values: Sequence[str | None]) -> Array:

@@ -81,7 +81,7 @@ class Task:
         return self.work.study.only(self.settings)
 
     @cached_property
-    def inputs(self) -> list["Task"]:
+    def inputs(self) -> list[Task]:
         values = [getattr(self, field.name) for field in fields(self)]
         items = (item for v in values for item in (v if isinstance(v, tuple) else (v,)))
         return [item for item in items if isinstance(item, Task)]

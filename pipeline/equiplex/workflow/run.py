@@ -6,7 +6,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from equiplex import storage
 from equiplex.analysis.compare import analyse
@@ -38,7 +38,6 @@ from equiplex.workflow.scheduler import Scheduler
 from equiplex.workflow.settings import read_config
 from equiplex.workflow.state import RunState
 
-R = TypeVar("R")
 Describe = Callable[[RunState, Scheduler], dict[str, Any]]
 
 
@@ -106,7 +105,7 @@ def run(
     return work_through(planned, work, progress, clock, partial(_conclude, describe, work, folder))
 
 
-def work_through(
+def work_through[R](
     planned: RunState,
     work: Work,
     progress: Progress | None,

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError, Future
 from functools import partial
-from typing import TypeVar
 
 from equiplex.errors import StaleWorkError, first_line
 from equiplex.executors import Executor
@@ -14,8 +13,6 @@ from equiplex.results.provenance import Stopwatch
 from equiplex.tasks.embed import encoder_for
 from equiplex.tasks.task import Task, forget_task_of, perform
 from equiplex.workflow.state import LanguageState
-
-R = TypeVar("R")
 
 _MOST_REPAIRS = 3
 """Of one piece of work. If it is still stale then, something keeps spoiling it."""
@@ -37,7 +34,7 @@ class Scheduler:
         self._stale: set[str] = set()
         self._left_to_embed = 0
 
-    def until_sound(self, flow: Callable[[], R]) -> R:
+    def until_sound[R](self, flow: Callable[[], R]) -> R:
         """Call ``flow`` until it meets no stale work. Each call finds all the sound work done."""
         while True:
             self._repairs.update(self._stale)

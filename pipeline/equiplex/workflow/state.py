@@ -53,7 +53,7 @@ class RunState:
         """The languages that have not failed."""
         return [language for language in self.languages if not language.error]
 
-    def restarted(self) -> "RunState":
+    def restarted(self) -> RunState:
         """The same run, with nothing known of its work."""
         languages = [LanguageState(old.source, old.listed, old.uses) for old in self.languages]
         return RunState(languages, self.revisions, self.precision, self.all_tokens)

@@ -71,7 +71,7 @@ class Figure:
     def __repr__(self) -> str:
         return f"<equiplex figure: {self.title}>"
 
-    def highlighting(self, names: list[str]) -> "Figure":
+    def highlighting(self, names: list[str]) -> Figure:
         return replace(self, highlight=tuple(names))
 
     def vega_lite(self) -> Spec:
