@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -41,6 +42,14 @@ def test_the_demo_gives_every_language_numbers_and_no_chatter(model, tmp_path):
     assert len(languages) == 32
     assert not any(languages[name].null_count for name in ("peak_entropy", "polysemy", "dimension"))
     assert f"{languages['peak_entropy'][0].as_py():.3f}" in done.stdout
+
+
+def test_a_model_that_transformers_runs_leaves_no_chatter_at_exit(model, corpus, tmp_path):
+    config = shutil.copytree(model, tmp_path / "model") / "config.json"
+    config.write_text(config.read_text().replace('"gelu"', '"relu"'))  # off the fast path
+    done = cli("run", corpus / "en.txt", "--model", config.parent, "--out", tmp_path / "out")
+    assert done.returncode == 0
+    assert all("%" in line for line in done.stderr.splitlines())
 
 
 def test_a_slice_of_ntrex_with_the_default_model(data, tmp_path):

@@ -216,7 +216,8 @@ def main() -> None:
         status = _fail(message, 2) if message.strip() else 2
     if status == 130:
         typer.echo("Stopped. The same command goes on from here.", err=True)
-    gc.freeze()  # spares the interpreter a second of collecting torch on its way out
+    if "triton" not in sys.modules:  # it would list its uncollected objects on the screen
+        gc.freeze()  # spares the interpreter a second of collecting torch on its way out
     sys.exit(status)
 
 

@@ -25,8 +25,8 @@ class Linear:
     With AVX-512, or for bfloat16, the weights are packed once for oneDNN. That can be twice as fast
     as ``functional.linear``. Those operators are private to torch, so their absence is expected.
 
-    Few CPUs multiply in float16. There it is imitated: all that goes in and out is rounded to it,
-    and the sums are in float32, as on a GPU.
+    Few CPUs multiply in float16, and not all in bfloat16. There it is imitated: all that goes in
+    and out is rounded to it, and the sums are in float32, as on a GPU.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class Linear:
         gelu: Activation | None = None,
     ) -> None:
         self.dtype, self.gelu = dtype, gelu
-        self.held_in = torch.float32 if (device, dtype) == ("cpu", torch.float16) else dtype
+        self.held_in = dtype if device != "cpu" or _has_onednn(dtype) else torch.float32
         self.weight = weight.detach().to(device, dtype).to(self.held_in).contiguous()
         self.bias = bias.detach().to(device, dtype).to(self.held_in)
         self.packed = device == "cpu" and _has_onednn(self.held_in)
