@@ -1,7 +1,7 @@
 """Writes a model with another's shape and tokenizer, but random weights: MODEL FOLDER.
 
 It takes as long to run as the real one, so it serves for timing where the weights cannot be
-downloaded. Set EQUIPLEX_MODEL to the folder, and the benchmarks use it in place of XLM-R.
+downloaded. With EQUIPLEX_MODEL set to the folder, speed_encoders.py and speed_gpu.py use it.
 """
 
 import sys

@@ -13,6 +13,7 @@ from transformers import AutoModel, AutoTokenizer, logging
 
 import equiplex as eq
 from common import MODEL, ROOT, command, lines, mixed_sentences, ratio, ratio_table, timed
+from equiplex.encoders.catalog import find_checkpoint
 from equiplex.encoders.linear import Linear
 
 LAYER = 10
@@ -28,6 +29,7 @@ def peer_seconds(python, folder, backend, precision="float32"):
 
 def shortened(name, layers, folder, sentences):
     """A copy of the model that ends at the layer compared, so that peers do no extra work."""
+    name = find_checkpoint(name).folder()
     tokenizer = AutoTokenizer.from_pretrained(name)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     model = AutoModel.from_pretrained(name, num_hidden_layers=layers).eval()

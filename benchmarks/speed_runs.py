@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from common import EQUIPLEX, MODEL, ROOT, command, lines, ratio, ratio_table, row, table, timed
+from equiplex.encoders.catalog import find_checkpoint
 
 ROUNDS = 3
 
@@ -24,7 +25,8 @@ with tempfile.TemporaryDirectory() as folder:
     run = [*EQUIPLEX, "run", corpus, "--out"]
     seconds(*run, f"{folder}/warm", "--max-sentences", 300)  # downloads, and compiles the kernels
 
-    plain = [sys.executable, Path(__file__).with_name("plain_script.py"), corpus, MODEL]
+    model = find_checkpoint(MODEL).folder()
+    plain = [sys.executable, Path(__file__).with_name("plain_script.py"), corpus, model]
     python = "import equiplex, sys; equiplex.run(sys.argv[1], sys.argv[2])"
     job = [sys.executable, ROOT / "jobs" / "run_study.py", corpus, "--executor", "ray", "--out"]
     rounds = [
